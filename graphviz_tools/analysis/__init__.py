@@ -1,0 +1,1 @@
+"""Answers drawn from programs and traces. Nothing here draws."""

@@ -1,0 +1,1 @@
+"""The dialect-neutral model of a program, which every other room builds on."""

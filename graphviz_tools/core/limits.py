@@ -1,0 +1,39 @@
+"""Bounds past which work is refused. Users adjust them by assignment: `gt.limits.loop_turns = 10**6`."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from .errors import Error, EvalError, LoadError
+
+
+@dataclass(slots=True)
+class Limits:
+    file_bytes: int = 2 * 2**30
+    """Largest binary program or input file that is read whole. Weight files are mapped, and have no limit."""
+    text_bytes: int = 256 * 2**20
+    """Largest program text."""
+    nesting: int = 64
+    """Deepest nesting of blocks, brackets or messages in a file."""
+    tensor_cells: int = 2**28
+    """Most cells in one computed value."""
+    loop_turns: int = 25_000
+    """Most turns that a loop may take, those of the loops inside it included."""
+    memory_bytes: int = 2**30
+    """What a trace may hold. Past it, values are dropped and computed again on demand."""
+
+    def check(self, limit: str, amount: int, what: str, error: type[Error] = LoadError) -> None:
+        """Refuse `what` if `amount` is past the limit of that name."""
+        allowed = getattr(self, limit)
+        if amount > allowed:
+            raise error(
+                f"{what} ({amount:,}) is past the limit of {allowed:,}. If that is intended, raise gt.limits.{limit}."
+            )
+
+    def check_shape(self, shape: Iterable[int], error: type[Error] = EvalError) -> None:
+        """Call before allocating a tensor whose size comes from a file or from data."""
+        sizes = [int(size) for size in shape]
+        self.check("tensor_cells", math.prod(sizes), f"The number of cells in a tensor of shape {sizes}", error)
+
+
+limits = Limits()

@@ -1,0 +1,1 @@
+"""The one interpreter loop, traces, stepping and breakpoints."""

@@ -1,0 +1,103 @@
+"""Where a NaN or an inf is born, as opposed to passed on."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.errors import EvalError
+from ..core.families import Elementwise
+from ..core.findings import Finding, counted
+from ..core.numbers import is_float, number_text, widen
+from ..core.ops import Op
+from ..core.sites import Call
+from ..core.types import Array, element_of
+from .execution import Execution
+
+
+class Birth(NamedTuple):
+    kind: str
+    """Either "nan" or "overflow"."""
+    call: Call
+    result: int
+    cells: Array
+    """The result cells that are newly so."""
+    value: Array
+
+
+def births(execution: Execution, op: Op, position: int) -> Iterator[Birth]:
+    """The new NaNs and infs in the results of an op or a fold's stand-in that ran at `position`."""
+    for result, name in enumerate(op.results):
+        try:
+            if (name, position) in execution.record.passed or name in execution.settings.overrides:
+                continue
+            value = execution.value(name, position)
+            if not is_float(value) or np.isfinite(value := np.ma.filled(value, 0)).all():
+                continue
+            call = execution.call(op, position)
+        except EvalError:
+            continue
+        operands = [
+            each for arg in call.args.values() for each in (arg if isinstance(arg, tuple) else [arg]) if is_float(each)
+        ]
+        for kind, cells, inherits in (("nan", np.isnan(value), np.isnan), ("overflow", np.isinf(value), np.isinf)):
+            for operand in operands if cells.any() else ():
+                cells = cells & ~_reached(call, inherits(np.ma.filled(operand, 0)), value.shape)
+            if cells.any():
+                yield Birth(kind, call, result, np.asarray(cells), value)
+
+
+def _reached(call: Call, marked: Array, shape: tuple[int, ...]) -> Any:
+    """The result cells that marked operand cells may have spread to."""
+    is_aligned = isinstance(call.definition.family, Elementwise) and _broadcasts(marked.shape, shape)
+    return marked if is_aligned else marked.any()
+
+
+def nonfinite_findings(execution: Execution, position: int) -> list[Finding]:
+    """For the step at `position`. What an idiom makes and removes again is no finding."""
+    program = execution.program
+    op = execution.record.steps[position - 1]
+    fold = program.fold_of.get(op.name)
+    if not program.affects(op.name) or (fold and fold.op.name != op.name):
+        return []
+    found = list(births(execution, fold.op if fold else op, position))
+    if fold and found:
+        places = (execution.record.origin(member.name, position) for member in fold.members)
+        inner = [
+            each for member, (_, at) in zip(fold.members, places, strict=True) for each in births(execution, member, at)
+        ]
+        found = [next((each for each in inner if each.kind == birth.kind), birth) for birth in found]
+    return [_finding(execution, birth) for birth in found]
+
+
+def _finding(execution: Execution, birth: Birth) -> Finding:
+    call, cells = birth.call, birth.cells
+    first = tuple(int(at) for at in np.unravel_index(np.argmax(cells), cells.shape))
+    made = number_text(birth.value[first])
+    message = f"{call.op.type} makes {'NaN' if birth.kind == 'nan' else 'inf'} in {counted(int(cells.sum()), 'cell')}"
+    has_rows = cells.ndim > 0 and len(cells) == execution.inputs.rows
+    if has_rows and execution.inputs.ids is not None:
+        message += f", first for {execution.inputs.row_name(first[0])}"
+    elif first:
+        message += f", first at {list(first)}"
+    if isinstance(call.definition.family, Elementwise):
+        shown = [
+            f"{param} = {number_text(np.broadcast_to(value, cells.shape)[first], 6)}"
+            for param, value in call.args.items()
+            if is_float(value) and _broadcasts(value.shape, cells.shape)
+        ]
+        message += f": {' and '.join(shown)} {'gives' if len(shown) == 1 else 'give'} {made}" if shown else ""
+    if birth.kind == "overflow" and _fits_wider(birth, first):
+        message += f". It is too large for {element_of(birth.value.dtype)}, under the declared types"
+    rows = np.flatnonzero(cells.reshape(len(cells), -1).any(axis=1)).tolist() if has_rows else []
+    return Finding(birth.kind, call.op.name, message + ".", "warning", rows=tuple(rows))
+
+
+def _broadcasts(shape: tuple[int, ...], to: tuple[int, ...]) -> bool:
+    return len(shape) <= len(to) and all(size in (1, full) for size, full in zip(shape[::-1], to[::-1], strict=False))
+
+
+def _fits_wider(birth: Birth, cell: tuple[int, ...]) -> bool:
+    return birth.value.dtype.itemsize < 4 and bool(
+        np.isfinite(widen(np.asarray(birth.call.evaluate()[birth.result]))[cell])
+    )

@@ -1,0 +1,84 @@
+"""Values, or cells of them, that the user puts in place of computed ones."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import EvalError, InputError
+from ..core.numbers import round_to
+from ..core.program import Program
+from ..core.types import OBJECT, Type, shape_text
+from ..tables.convert import checked_array
+
+Index = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Override:
+    whole: Any = None
+    """Replaces the value. A single number fills it."""
+    cells: Mapping[Index, Any] = field(default_factory=dict)
+    """Replace single cells, or with a shorter index all the cells under it."""
+
+    def stands_alone(self, type_: Type) -> bool:
+        """Whether it gives the value without the op's help."""
+        return self.whole is not None and (type_.dtype == OBJECT or np.ndim(self.whole) > 0 or type_.shape == ())
+
+    def then(self, later: "Override") -> "Override":
+        return later if later.whole is not None else Override(self.whole, {**self.cells, **later.cells})
+
+    def apply(self, name: str, type_: Type, dtype: np.dtype[Any], computed: Any) -> Any:
+        """The value to use. `computed` is None if the op was skipped or failed."""
+        value = computed if self.whole is None else self.whole
+        if dtype == OBJECT and not self.cells:
+            return value
+        if self.whole is not None and not self.stands_alone(type_):
+            shape = type_.static_shape if computed is None else np.shape(computed)
+            if shape is None:
+                raise EvalError(f"The shape of {name} is not known, so its override must be a whole array.")
+            value = np.full(shape, value)
+        value = value if dtype.kind == "U" else round_to(value, dtype).copy()
+        for index, cell in self.cells.items():
+            try:
+                value[index] = cell
+            except (IndexError, ValueError):
+                raise EvalError(
+                    f"{name} has shape {shape_text(value.shape)}, so it has no cell {list(index)}."
+                ) from None
+        return value
+
+
+def read_override(program: Program, name: str, given: Any) -> Override:
+    """`given` is an array, one number for all cells, or {index: number} for some."""
+    if isinstance(given, Override):
+        return given
+    if name not in program.types:
+        raise InputError(f"{name} has no result to override.")
+    type_ = program.types[name]
+    if isinstance(given, Mapping) and type_.kind != "object":
+        cells = {
+            _index(name, type_, at): checked_array(f"the override of {name}", type_, cell) for at, cell in given.items()
+        }
+        return Override(cells=cells)
+    if type_.dtype == OBJECT:
+        return Override(given)
+    array = checked_array(f"the override of {name}", type_, given)
+    if array.ndim == 1 and type_.shape is not None and type_.shape[1:] == (1,):
+        array = array[:, None]
+    # The number of rows is left to the run, where a table may be longer than the declared batch.
+    if array.ndim and type_.shape is not None and not type_.fits((*(type_.shape[:1] or [None]), *array.shape[1:])):
+        raise InputError(f"{name} is {type_}, but its override has shape {shape_text(array.shape)}.")
+    return Override(array)
+
+
+def _index(name: str, type_: Type, given: Any) -> Index:
+    index = given if isinstance(given, tuple) else (given,)
+    if not all(isinstance(at, int | np.integer) for at in index):
+        raise InputError(f"A cell of {name} is addressed by whole numbers, such as (3, 0), not by {given!r}.")
+    if type_.shape is not None:
+        beyond = any(size and not -size <= at < size for at, size in zip(index[1:], type_.shape[1:], strict=False))
+        if beyond or len(index) > max(len(type_.shape), 1):
+            raise InputError(f"{name} is {type_}, so it has no cell {list(index)}.")
+    return tuple(map(int, index))

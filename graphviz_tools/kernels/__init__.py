@@ -1,0 +1,1 @@
+"""NumPy maths that dialects share."""

@@ -1,0 +1,1 @@
+"""Everything that is drawn: the widget, plots and reports."""
