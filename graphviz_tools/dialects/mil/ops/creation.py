@@ -1,0 +1,110 @@
+"""Ops that make a tensor from a description: constants, shapes, fills, ranges and random numbers."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ....core.errors import EvalError
+from ....core.expr import apply
+from ....core.families import Family, Masks, Movement, ShapeOnly
+from ....core.limits import limits
+from ....core.sites import Call
+from ....core.types import Array
+from ....kernels import special
+from .table import Number, Word, axis_in, ints, one_of, op, whole
+
+
+def _checked_shape(shape: Any) -> list[int]:
+    sizes = ints(shape)
+    if min(sizes, default=0) < 0:
+        raise EvalError(f"The shape {sizes} has a negative size.")
+    limits.check_shape(sizes)
+    return sizes
+
+
+@op("const", Movement(lambda site: site.expr("val"), data=("val",)), constant=True)
+def const(val: Any) -> Any:
+    return val
+
+
+@op("shape", ShapeOnly(lambda site: apply("shape", site.expr("x"))))
+def shape_of(x: Array) -> Array:
+    return np.array(x.shape, np.int32)
+
+
+@op("fill", Movement(data=("value",)))
+def fill(shape: Array, value: Number = 0.0) -> Array:
+    return np.full(_checked_shape(shape), value)
+
+
+@op("fill_like", ShapeOnly(measured=("ref_tensor",)))
+def fill_like(ref_tensor: Array, value: Number = 0.0) -> Array:
+    return np.full(ref_tensor.shape, value)
+
+
+@op("range_1d")
+def range_1d(start: Array, end: Array, step: Array) -> Array:
+    first, last, stride = start.item(), end.item(), step.item()
+    if stride == 0 or not math.isfinite(last - first):
+        raise EvalError(f"A range from {first} to {last} in steps of {stride} never ends.")
+    count = max(0, math.ceil((last - first) / stride))
+    limits.check_shape([count])
+    return np.asarray(first + stride * np.arange(count))
+
+
+@op("non_zero", sized_by_data=True)
+def non_zero(x: Array) -> Array:
+    return np.argwhere(x)
+
+
+@dataclass(frozen=True)
+class OneHot(Family):
+    """A result cell depends on the index of its own lane."""
+
+    name = "elementwise"
+    exact = True
+
+    def depends(self, call: Call, cells: Array, result: int = 0) -> Masks:
+        return super().depends(call, cells) | {"indices": np.asarray(cells.any(axis=whole(call["axis"])))}
+
+
+@op("one_hot", OneHot())
+def one_hot(
+    indices: Array, one_hot_vector_size: Array, axis: Number = -1, on_value: Number = 1, off_value: Number = 0
+) -> Array:
+    """An index outside the vector turns no cell on."""
+    size = _checked_shape([*indices.shape, whole(one_hot_vector_size)])[-1]
+    hot = np.where(indices[..., None] == np.arange(size), on_value, off_value)
+    return np.moveaxis(hot, -1, axis_in(axis, hot.ndim))
+
+
+def _rng(call: Call, seed: Number) -> np.random.Generator:
+    """An op's own seed picks another stream of the run's. No device's numbers are reproduced."""
+    return np.random.default_rng([call.rng().integers(2**63), whole(seed) % 2**32])
+
+
+@op("random_uniform")
+def random_uniform(call: Call, shape: Array, low: Number = 0.0, high: Number = 1.0, seed: Number = -1) -> Array:
+    return low + (high - low) * _rng(call, seed).random(_checked_shape(shape), np.float32)
+
+
+@op("random_normal")
+def random_normal(call: Call, shape: Array, mean: Number = 0.0, stddev: Number = 1.0, seed: Number = -1) -> Array:
+    return mean + stddev * _rng(call, seed).standard_normal(_checked_shape(shape), np.float32)
+
+
+@op("random_bernoulli")
+def random_bernoulli(call: Call, shape: Array, prob: Number = 0.5, seed: Number = -1) -> Array:
+    return (_rng(call, seed).random(_checked_shape(shape)) < prob).astype(np.float32)
+
+
+@op("random_categorical")
+def random_categorical(call: Call, x: Array, mode: Word = "logits", size: Number = 1, seed: Number = -1) -> Array:
+    """The classes drawn, in the type of `x`."""
+    weights = special.softmax(x, -1) if one_of(mode, ("logits", "probs"), "mode") == "logits" else x
+    bounds = weights.cumsum(-1, np.float64)[..., None, :]
+    shape = _checked_shape([*x.shape[:-1], whole(size), x.shape[-1]])
+    draws = _rng(call, seed).random([*shape[:-1], 1]) * bounds[..., -1:]
+    return np.asarray((bounds[..., :-1] <= draws).sum(-1), x.dtype)

@@ -1,0 +1,94 @@
+"""The table that the other modules fill in, and the readers of operands and builders of formulas that they share."""
+
+import inspect
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from ....core.definitions import OpTable
+from ....core.errors import EvalError
+from ....core.expr import Expr
+from ....core.families import Family
+from ....core.sites import Site
+from ....core.types import Array
+
+OPS = OpTable()
+op = OPS.define
+
+Formula = Callable[[Site], Expr | Sequence[Expr]]
+Word = str | Array
+"""A string operand, or its default."""
+Number = float | Array
+"""A scalar operand, or its default."""
+
+
+def ints(vector: Any) -> list[int]:
+    return vector.ravel().tolist() if isinstance(vector, np.ndarray) else list(vector)
+
+
+def whole(scalar: Any) -> int:
+    """A scalar operand as an integer. Converters also write one as a vector of one cell."""
+    return int(scalar.item() if isinstance(scalar, np.ndarray) else scalar)
+
+
+def axis_in(axis: Any, rank: int) -> int:
+    """`axis` counted from the front."""
+    axis = whole(axis)
+    if not -rank <= axis < rank:
+        raise EvalError(f"Axis {axis} does not exist in a tensor of rank {rank}.")
+    return int(axis % rank)
+
+
+def axes_in(axes: Any, rank: int) -> tuple[int, ...]:
+    """`axes` counted from the front; all of them for None."""
+    return tuple(range(rank)) if axes is None else tuple(axis_in(axis, rank) for axis in ints(axes))
+
+
+def along(vector: Array, axis: int, rank: int) -> Array:
+    """`vector`, shaped to broadcast along `axis`."""
+    return vector.reshape(-1, *[1] * (rank - 1 - axis))
+
+
+def one_of(word: Word, choices: Collection[str], param: str) -> str:
+    """The choice that a string operand names, in any letter case."""
+    text = str(word).lower()
+    for choice in choices:
+        if choice.lower() == text:
+            return choice
+    raise EvalError(f"{param} is {str(word)!r}, but must be one of {', '.join(choices)}.")
+
+
+def is_from(site: Site, opset: str) -> bool:
+    """Whether the program's opset is `opset` or a later one."""
+    return site.program.version >= opset
+
+
+def first_cell(mask: Array) -> tuple[int, ...]:
+    return tuple(int(at) for at in np.unravel_index(np.argmax(mask), mask.shape))
+
+
+def cell_text(param: str, cell: tuple[int, ...]) -> str:
+    return f"{param}{list(cell)}" if cell else param
+
+
+def named(site: Site) -> list[Expr]:
+    """The formula that is just a call of the op by its name."""
+    return [Family().formula(site, result) for result in range(len(site.op.results))]
+
+
+def with_constants(build: Callable[..., Expr | Sequence[Expr] | None]) -> Formula:
+    """A formula from `build(site, **operands)`. If an operand is computed, or it gives None, a named call."""
+    params = list(inspect.signature(build).parameters)[1:]
+
+    def formula(site: Site) -> Expr | Sequence[Expr]:
+        values = {param: site.constant(param) for param in params}
+        is_known = all(value is not None or param not in site.op.args for param, value in values.items())
+        return (build(site, **values) if is_known else None) or named(site)
+
+    return formula
+
+
+def rank_of(site: Site, param: str = "x") -> int | None:
+    shape = site.type(param).shape
+    return None if shape is None else len(shape)
