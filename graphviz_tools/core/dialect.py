@@ -44,6 +44,8 @@ class Dialect:
     title: str
     forms: str
     """The kinds of file that it opens, for error messages."""
+    export_suffix = ""
+    """The suffix of the files that `export` writes, if it can."""
 
     def recognises(self, source: Source) -> bool:
         """Whether `source` is this dialect's, if only to say why it cannot be opened. It looks at little."""
@@ -79,6 +81,10 @@ class Dialect:
     def read_inputs(self, program: Program, given: Any) -> Any:
         """Turn the dialect's own kinds of input into finished Inputs, or into anything that `tables` reads."""
         return given
+
+    def sample_inputs(self, program: Program, seed: int) -> Inputs | None:
+        """Made-up inputs, if the declared types are not enough to make them from."""
+        return None
 
     def read_dump(self, program: Program, path: Path) -> Mapping[str, Any] | None:
         """Values by name from the dialect's own kind of dump; None if `path` is not one."""

@@ -1,0 +1,9 @@
+"""Small programs and made-up candidate tables, as paths to pass to `gt.load`, `gt.run` and `gt.debug`."""
+
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent
+
+ranker = _FOLDER / "ranker.mil"
+"""A MIL ranker with named sub-scores, filters, a final score and an fp16 fault."""
+ranker_candidates = _FOLDER / "ranker_candidates.csv"
