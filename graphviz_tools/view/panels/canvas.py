@@ -1,0 +1,46 @@
+"""Selection, and the graph pane's commands."""
+
+from typing import Any
+
+from ..registry import command, query, state_part
+from ..session import Session
+
+
+@command("select")
+def select(session: Session, name: str | None, row: int | None = None, reveal: bool = False) -> None:
+    if row is not None:
+        session.choose_row(row)
+    if reveal and name is not None:
+        session.reveal(name)
+    else:
+        session.select(name)
+
+
+@command("clear")
+def clear(session: Session) -> None:
+    session.selected = session.overlay = None
+
+
+@command("toggle")
+def toggle(session: Session, box: str) -> None:
+    session.redraw(session.graph.toggle(box))
+
+
+@command("focus")
+def focus(session: Session, name: str | None) -> None:
+    session.redraw(session.graph.focus(name and session.program.node(name)))
+
+
+@query("labels")
+def labels(session: Session, boxes: list[str]) -> dict[str, Any]:
+    return session.graph.labels(session.trace, session.row, boxes, session.baseline)
+
+
+@state_part("graph")
+def graph_state(session: Session) -> dict[str, Any]:
+    selected = session.selected and session.program.node(session.selected)
+    return session.graph.state(session.stepper, session.row, selected, session.overlay)
+
+
+state_part("selected")(lambda session: session.selected)
+state_part("subject")(lambda session: session.subject)

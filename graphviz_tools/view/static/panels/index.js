@@ -1,0 +1,1 @@
+// Each panel registers its own tabs, keys and actions.

@@ -1,0 +1,4 @@
+// anywidget's entry point.
+import { render } from "./view.js";
+
+export default { render };
