@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from .errors import EvalError
-from .families import Family
+from .families import Family, Masks, Terms
 from .ops import Block, Op
 from .sites import Call, Site
 from .types import Array
@@ -75,6 +75,12 @@ class OpDef:
     def apply(self, call: Call) -> tuple[Any, ...]:
         results = self.evaluate(call, **call.args) if self.takes_call else self.evaluate(**call.args)
         return results if isinstance(results, tuple) else (results,)
+
+    def depends(self, call: Call, cells: Array, result: int) -> Masks:
+        return self.family.depends(call, cells, result)
+
+    def terms(self, call: Call, index: tuple[int, ...], result: int) -> list[Terms]:
+        return self.family.terms(call, index, result)
 
 
 def unsupported_message(op: Op) -> str:

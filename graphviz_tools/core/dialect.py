@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -90,11 +90,20 @@ class Dialect:
         """Values by name from the dialect's own kind of dump; None if `path` is not one."""
         return None
 
-    def review(self, program: Program, inputs: Inputs, value: Callable[[str], Any]) -> Iterable[Finding]:
-        """Findings about a run as a whole. `value` gives a value with unknown cells masked, or raises EvalError."""
+    def read_value(self, program: Program, name: str, given: Any) -> Any:
+        """What a user gave in place of a value that is no array, such as a literal's text, as the dialect's object."""
+        return given
+
+    def review(
+        self, program: Program, inputs: Inputs, value: Callable[[str], Any], edited: Collection[str]
+    ) -> Iterable[Finding]:
+        """Findings about a run as a whole.
+
+        `value` gives a value with unknown cells masked, or raises EvalError. `edited` has the nodes that overrides reach.
+        """
         return ()
 
-    def why_unknown(self, program: Program, inputs: Inputs, name: str) -> str:
+    def why_unknown(self, program: Program, inputs: Inputs, name: str, value: Callable[[str], Any]) -> str:
         """Why a value has unknown cells, and how to supply them."""
         return "An input that it needs was not given."
 

@@ -15,6 +15,10 @@ class Limits:
     """Largest program text."""
     nesting: int = 64
     """Deepest nesting of blocks, brackets or messages in a file."""
+    expression_depth: int = 1000
+    """Deepest nesting of brackets in one formula."""
+    expanded_ops: int = 100_000
+    """Most ops that functions may expand to when they are inlined."""
     tensor_cells: int = 2**28
     """Most cells in one computed value."""
     loop_turns: int = 25_000

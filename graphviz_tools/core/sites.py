@@ -18,6 +18,7 @@ from .types import Array, Type
 if TYPE_CHECKING:
     from .definitions import OpDef
     from .families import Masks, Terms
+    from .inputs import Inputs
     from .program import Program
 
 
@@ -76,6 +77,8 @@ class Call(Site):
     turn: tuple[int, ...] = ()
     """For each enclosing block, outermost first, how many times its owner had entered it before."""
     seed: int = 0
+    inputs: Inputs | None = None
+    """The run's inputs, for what came with them."""
     reports: list[tuple[str, str]] = field(default_factory=list)
 
     def __getitem__(self, param: str) -> Any:
@@ -92,17 +95,17 @@ class Call(Site):
 
     def evaluate(self, **replaced: Any) -> tuple[Any, ...]:
         """The op's unrounded results, with some operands replaced."""
-        call = Call(self.program, self.op, self.definition, self.args | replaced, self.turn, self.seed)
+        call = Call(self.program, self.op, self.definition, self.args | replaced, self.turn, self.seed, self.inputs)
         with np.errstate(all="ignore"):
             return self.definition.apply(call)
 
     def depends(self, cells: Array, result: int = 0) -> Masks:
         """The operand cells behind the result cells that are true in `cells`."""
-        return self.definition.family.depends(self, cells, result)
+        return self.definition.depends(self, cells, result)
 
     def terms(self, index: tuple[int, ...], result: int = 0) -> list[Terms]:
         """What each operand cell contributes to one cell of a reduction or contraction; empty for other ops."""
-        return self.definition.family.terms(self, index, result)
+        return self.definition.terms(self, index, result)
 
     def operands(self, masks: Masks) -> Iterator[tuple[str, Operand, Array]]:
         """Pair each mask from `depends` with its parameter and operand."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.definitions import OpDef
 from ..core.errors import EvalError
 from ..core.findings import Finding
 from ..core.inputs import Inputs
@@ -16,7 +17,6 @@ from ..core.ops import Op
 from ..core.program import Program
 from ..core.sites import Call
 from ..core.types import FLOAT_DTYPES, OBJECT, element_of, shape_text
-from .batching import batched_definitions
 from .memory import Memory
 from .plans import Plan, Plans
 from .record import Place, Record
@@ -37,11 +37,17 @@ class Execution:
         """What ops reported, by position."""
         self.evaluated = 0
         """How many steps were computed rather than reused."""
-        self.definitions = batched_definitions(program, inputs) if previous is None else previous.definitions
+        self.definitions: dict[Op, OpDef] = {} if previous is None else previous.definitions
+        """Those that replace the dialect's, for ops that must be run a batch at a time."""
+        if inputs.batched and previous is None:
+            from .rows import batched_definitions  # It makes trial runs, and so imports this module.
+
+            self.definitions = batched_definitions(program, inputs)
         self.plans = Plans(program, settings, self.definitions)
         self._given: dict[str, Any] = {}
         self._misshapen: set[str] = set()
-        self._edited = program.downstream(map(program.node, settings.overrides))
+        self.edited = program.downstream(map(program.node, settings.overrides))
+        """The nodes that overrides can change."""
         self._reusable = {} if previous is None else self._reusable_from(previous)
         self._visits: Iterator[Visit] = iter(Schedule(self))
         self._last = next(reversed(program.steps_of(program.body)), None)
@@ -88,7 +94,8 @@ class Execution:
         """`op`, or a fold's stand-in, with the operands that it had when it ran at `position`."""
         plan = self.plans[op]
         args = plan.arguments(lambda name: self.value(name, position), lambda name: self._wide(name, position))
-        return Call(self.program, op, plan.definition, args, self.record.turns.get(position, ()), self.settings.seed)
+        turn = self.record.turns.get(position, ())
+        return Call(self.program, op, plan.definition, args, turn, self.settings.seed, self.inputs)
 
     def bind(self, name: str, position: int, source: Place) -> None:
         """Give a block's argument its value."""
@@ -212,7 +219,7 @@ class Execution:
         return widen(self.value(name, position))
 
     def _is_edited(self, name: str) -> bool:
-        return bool(self._edited) and self.program.node(name) in self._edited
+        return bool(self.edited) and self.program.node(name) in self.edited
 
     def _given_value(self, place: Place) -> Any:
         """An input, a constant or a literal."""

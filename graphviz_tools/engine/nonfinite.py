@@ -1,12 +1,14 @@
 """Where a NaN or an inf is born, as opposed to passed on."""
 
+import functools
+import heapq
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.errors import EvalError
-from ..core.families import Elementwise
+from ..core.families import Elementwise, Select
 from ..core.findings import Finding, counted
 from ..core.numbers import is_float, number_text, widen
 from ..core.ops import Op
@@ -67,7 +69,49 @@ def nonfinite_findings(execution: Execution, position: int) -> list[Finding]:
             each for member, (_, at) in zip(fold.members, places, strict=True) for each in births(execution, member, at)
         ]
         found = [next((each for each in inner if each.kind == birth.kind), birth) for birth in found]
-    return [_finding(execution, birth) for birth in found]
+    return [_finding(execution, birth) for birth in found if not _is_discarded(execution, birth)]
+
+
+def _is_discarded(execution: Execution, birth: Birth) -> bool:
+    """Whether all the cells end in branches that selects do not choose, as in `select(n > 0, s / n, 0)`."""
+    program, end = execution.program, len(execution.record.steps)
+    marked = {birth.call.op.results[birth.result]: birth.cells}
+    waiting = [(program.order[birth.call.op.name], birth.call.op.results[birth.result])]
+    seen: set[Op] = set()
+    while waiting:
+        _, name = heapq.heappop(waiting)
+        if name not in marked:
+            op = program.producers[name]
+            if (cells := _spread(execution.call(op, end), marked)) is None:
+                return False
+            if not cells.any():
+                continue
+            marked[name] = cells
+        if name in program.watched or program.node(name) in program.owners:
+            return False
+        for user in program.consumers.get(name, ()):
+            place = execution.record.place(user.name, end)
+            is_plain = isinstance(program.definition(user).family, Elementwise) and len(user.results) == 1
+            if not is_plain or place is None or place in execution.record.failures or user.name in execution.edited:
+                return False
+            if user not in seen:
+                seen.add(user)
+                heapq.heappush(waiting, (program.order[user.name], user.name))
+    return True
+
+
+def _spread(call: Call, marked: dict[str, Array]) -> Array | None:
+    """The cells of an elementwise result that marked operand cells reach; None if their shapes do not line up."""
+    family = call.definition.family
+    reached = {param: marked[name] for param, name in call.op.reads() if name in marked}
+    try:
+        if isinstance(family, Select):
+            chosen = np.asarray(call[family.params[0]]).astype(bool)
+            passing = dict(zip(family.params, (True, chosen, ~chosen), strict=True))
+            reached = {param: cells & passing[param] for param, cells in reached.items()}
+        return np.asarray(functools.reduce(np.logical_or, reached.values()))
+    except (ValueError, TypeError, KeyError):
+        return None
 
 
 def _finding(execution: Execution, birth: Birth) -> Finding:

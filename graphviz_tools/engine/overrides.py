@@ -1,5 +1,6 @@
 """Values, or cells of them, that the user puts in place of computed ones."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -39,10 +40,11 @@ class Override:
             if shape is None:
                 raise EvalError(f"The shape of {name} is not known, so its override must be a whole array.")
             value = np.full(shape, value)
-        value = value if dtype.kind == "U" else round_to(value, dtype).copy()
+        value = (np.asanyarray(value) if dtype.kind in "UO" else round_to(value, dtype)).copy()
         for index, cell in self.cells.items():
             try:
-                value[index] = cell
+                # With a single candidate, a value may have no row axis.
+                value[() if value.ndim == 0 and index == (0,) else index] = cell
             except (IndexError, ValueError):
                 raise EvalError(
                     f"{name} has shape {shape_text(value.shape)}, so it has no cell {list(index)}."
@@ -57,13 +59,16 @@ def read_override(program: Program, name: str, given: Any) -> Override:
     if name not in program.types:
         raise InputError(f"{name} has no result to override.")
     type_ = program.types[name]
-    if isinstance(given, Mapping) and type_.kind != "object":
+    if type_.dtype == OBJECT:
+        read = functools.partial(program.dialect.read_value, program, name)
+        if isinstance(given, Mapping) and type_.shape is None and not any(isinstance(at, str) for at in given):
+            return Override(cells={_index(name, type_, at): read(cell) for at, cell in given.items()})
+        return Override(read(given))
+    if isinstance(given, Mapping):
         cells = {
             _index(name, type_, at): checked_array(f"the override of {name}", type_, cell) for at, cell in given.items()
         }
         return Override(cells=cells)
-    if type_.dtype == OBJECT:
-        return Override(given)
     array = checked_array(f"the override of {name}", type_, given)
     if array.ndim == 1 and type_.shape is not None and type_.shape[1:] == (1,):
         array = array[:, None]

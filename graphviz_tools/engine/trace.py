@@ -24,7 +24,9 @@ from .nonfinite import nonfinite_findings
 from .record import Passed
 from .settings import Settings
 
-_step_findings: weakref.WeakKeyDictionary[Execution, dict[int, list[Finding]]] = weakref.WeakKeyDictionary()
+_step_findings: weakref.WeakKeyDictionary[Execution, dict[tuple[int, bool], list[Finding]]] = (
+    weakref.WeakKeyDictionary()
+)
 
 
 class PendingError(EvalError, KeyError):
@@ -81,14 +83,14 @@ class Trace(Mapping[str, Any]):
                 if first_step.setdefault((finding.kind, cause), position) == position:
                     found.append(finding)
         if self.finished:
-            found += self.program.dialect.review(self.program, self.inputs, self.value)
+            found += self.program.dialect.review(self.program, self.inputs, self.value, self.execution.edited)
         return Findings(map(self.program.placed, found))
 
     def __getitem__(self, name: str) -> Any:
         value = self.value(name)
         if has_unknown(value):
             name = self.program.resolve(name)
-            why = self.program.dialect.why_unknown(self.program, self.inputs, name)
+            why = self.program.dialect.why_unknown(self.program, self.inputs, name, self.value)
             raise EvalError(f"{name} is unknown. {why}", "unknown", self.program.node(name))
         return np.array(value) if isinstance(value, np.ndarray) else value
 
@@ -160,7 +162,9 @@ class Trace(Mapping[str, Any]):
     def findings_at(self, position: int) -> list[Finding]:
         """What went wrong in one step."""
         cache = _step_findings.setdefault(self.execution, {})
-        if position not in cache:
+        # Only a finished run shows which NaNs are discarded later.
+        key = (position, self.execution.finished)
+        if key not in cache:
             execution = self.execution
             op = execution.record.steps[position - 1]
             found = list(check_op(self.program, op))
@@ -172,8 +176,8 @@ class Trace(Mapping[str, Any]):
             found += [
                 each for each in execution.reports.get(position, ()) if not (explained and each.kind == "invalid")
             ]
-            cache[position] = list(map(self.program.placed, found + nonfinite_findings(execution, position)))
-        return cache[position]
+            cache[key] = list(map(self.program.placed, found + nonfinite_findings(execution, position)))
+        return cache[key]
 
     def rerun(self, settings: Settings) -> Trace:
         """A whole run of the same inputs with other settings. Only what they change is evaluated again."""
