@@ -1,0 +1,178 @@
+"""Joining the formulas of many ops into one that stays short."""
+
+import heapq
+import html
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from ...core.errors import InputError
+from ...core.expr import Apply, Const, Expr, Value, walk
+from ...core.program import Program
+from ...engine.trace import Trace
+from .names import Names
+from .parts import Part, Parts, parts_in, substituted
+from .printer import Text, number, write
+
+_MOST_NODES = 160
+"""The size of tree at which a formula stops going back, and gives the remaining values by name."""
+_LONGEST_INLINE = 72
+_LONGEST_NAME = 24
+
+
+@dataclass(frozen=True, repr=False)
+class Formula:
+    """How a value is computed. `str()` gives it on one line."""
+
+    name: str
+    expression: str
+    where: Mapping[str, str] = field(default_factory=dict)
+    """The terms that `expression` uses by name, outermost first."""
+
+    @property
+    def lines(self) -> list[str]:
+        return [self.expression, *(f"{name} = {text}" for name, text in self.where.items())]
+
+    def __str__(self) -> str:
+        return self.expression + (f" where {', '.join(self.lines[1:])}" if self.where else "")
+
+    def __repr__(self) -> str:
+        return f"{self.name} = " + "\n  where ".join([self.expression, *self._terms("\n        ")])
+
+    def _repr_html_(self) -> str:
+        style = "white-space:pre-wrap;margin:0"
+        return f'<pre class="tex2jax_ignore mathjax_ignore" style="{style}">{html.escape(repr(self))}</pre>'
+
+    def _terms(self, separator: str) -> list[str]:
+        return [separator.join(self.lines[1:])] if self.where else []
+
+
+class Writer:
+    """Writes the formulas of one program. A trace supplies feature names and edited constants."""
+
+    def __init__(self, source: Program | Trace) -> None:
+        self.program = source.program if isinstance(source, Trace) else source
+        self._features = source.inputs.features if isinstance(source, Trace) else {}
+        self.parts = Parts(self.program, self._features, edited_constants(source))
+        self.names = Names(self.program, self._features)
+        self._followed: dict[Part, Part] = {}
+        self._authored: dict[Part, str] = {}
+        """The name that the program gives to a part, under one of its aliases."""
+
+    def formula(self, name: str, column: int | None = None) -> Formula:
+        root, trees = self._expand(Part(name, column))
+        uses = Counter(part for tree in trees.values() for part in parts_in(tree))
+        texts: dict[Part, Text] = {}
+        where: dict[str, str] = {}
+
+        def leaf(part: Value) -> Text:
+            assert isinstance(part, Part)
+            return texts.get(part) or Text(self.names.part(part))
+
+        for part in reversed(trees):
+            text = texts[part] = write(trees[part], leaf)
+            if part != root and (short := self._short_name(part, trees[part], text, uses[part], where)):
+                where[short], texts[part] = text.text, Text(short)
+        return Formula(self.names.part(Part(name, column)), leaf(root).text, dict(reversed(where.items())))
+
+    def filled(self, name: str, column: int | None, value_of: Callable[[Part], str | None]) -> str:
+        """The formula with numbers in place of its features, sub-scores and shared terms, where `value_of` has them."""
+        root, trees = self._expand(Part(name, column))
+        uses = Counter(part for tree in trees.values() for part in parts_in(tree))
+        texts: dict[Part, Text] = {}
+
+        def short(part: Part) -> Text:
+            return Text(self.names.part(part)) if (value := value_of(part)) is None else number(value)
+
+        def leaf(part: Value) -> Text:
+            assert isinstance(part, Part)
+            return texts.get(part) or short(part)
+
+        for part in reversed(trees):
+            text = write(trees[part], leaf)
+            if part == root or (uses[part] == 1 and len(text.text) <= _LONGEST_INLINE):
+                texts[part] = text
+        return leaf(root).text
+
+    def _expand(self, start: Part) -> tuple[Part, dict[Part, Expr]]:
+        """The part that `start` stands for, and the trees of the parts nearest to it, each before its operands."""
+        root = start
+        # A converter hands a sub-score out through a cast that bears the same name.
+        while isinstance(alias := self.parts.define(root), Part) and not self._is_other(alias, start):
+            root = alias
+        trees: dict[Part, Expr] = {}
+        waiting, seen, size = [(0, 0, "", root)], {root}, 0
+        while waiting and size < _MOST_NODES:
+            part = heapq.heappop(waiting)[-1]
+            if (part != root and self._stays_named(part)) or (tree := self.parts.define(part)) is None:
+                continue
+            trees[part] = substituted(tree, self._follow)
+            size += sum(1 for _ in walk(tree))
+            for operand in parts_in(trees[part]):
+                if operand not in seen:
+                    seen.add(operand)
+                    order, column, name = self.parts.depth(operand)
+                    heapq.heappush(waiting, (-order, -column, name, operand))
+        return root, trees
+
+    def _is_other(self, part: Part, start: Part) -> bool:
+        tidy = self.program.dialect.tidy
+        return self._stays_named(part) and tidy(part.name) != tidy(start.name)
+
+    def _stays_named(self, part: Part) -> bool:
+        return part.name in self.program.watched and self.names.is_authored(part.name)
+
+    def _follow(self, leaf: Expr) -> Expr:
+        """Past the ops that change no number."""
+        if not isinstance(leaf, Part):
+            return leaf
+        chain, part = [], leaf
+        while part not in self._followed and not self._stays_named(part):
+            chain.append(part)
+            if not isinstance(alias := self.parts.define(part), Part):
+                break
+            part = alias
+        end = self._followed.get(part, part)
+        self._followed.update(dict.fromkeys(chain, end))
+        for each in chain:
+            if each.column is None and each.name in self.program.producers and self.names.is_authored(each.name):
+                self._authored.setdefault(end, each.name)
+        tree = None if self._stays_named(end) else self.parts.define(end)
+        return tree if isinstance(tree, Const) else end
+
+    def _short_name(self, part: Part, tree: Expr, text: Text, uses: int, taken: Mapping[str, str]) -> str | None:
+        """A name for a term that is shared, long, or a column which only the program has a name for."""
+        authored = self._authored.get(part)
+        operands = list(parts_in(tree))
+        is_feature = isinstance(tree, Apply) and tree.function == "cast" and len(operands) == 1
+        has_header = is_feature and operands[0].name in self._features
+        own = self.names.value(authored) if authored and not has_header else ""
+        own = own if len(own) <= _LONGEST_NAME else ""
+        if uses > 1 or len(text.text) > _LONGEST_INLINE or (own and is_feature and part.column is not None):
+            return own or self.names.fresh(text.text if has_header else authored or "", taken)
+        return None
+
+
+def edited_constants(source: Program | Trace) -> dict[str, object]:
+    if not isinstance(source, Trace):
+        return {}
+    return {name: source.peek(name) for name in source.execution.settings.overrides if name in source.program.constants}
+
+
+def formula(source: Program | Trace, name: str | None = None) -> Formula:
+    """The ops behind a value as one expression; by default, the score's. A trace supplies the feature names."""
+    if not isinstance(source, Program | Trace):
+        raise InputError(f"formula needs a program or a trace, not {type(source).__name__}. Use gt.load or gt.run.")
+    writer = Writer(source)
+    return writer.formula(value_named(writer.program, name))
+
+
+def value_named(program: Program, name: str | None) -> str:
+    """The value that a user means. No name means the score, or else the only output."""
+    if name is None:
+        if program.score is None and len(program.outputs) != 1:
+            raise InputError(f"{program.name} has no single score, so name a value, such as one of its sub-scores.")
+        return program.score or program.outputs[0]
+    if (resolved := program.resolve(name)) not in program.types:
+        raise InputError(f"{name} has no result.")
+    return resolved
