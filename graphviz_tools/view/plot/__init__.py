@@ -1,0 +1,1 @@
+"""Matplotlib figures of sub-scores, values and graphs."""
