@@ -18,7 +18,7 @@ _ERF_POLYNOMIAL = (
 )
 _POWERS = tuple(zip(range(len(_ERF_POLYNOMIAL))[::-1], _ERF_POLYNOMIAL, strict=True))
 # From here on erf is 1 in fp32.
-_ERF_LIMIT = 4.0
+_ERF_LIMIT = 4.25
 # Few enough cells for the passes over one block to stay in the processor's cache.
 _BLOCK_CELLS = 32768
 
