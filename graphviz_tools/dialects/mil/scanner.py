@@ -1,0 +1,82 @@
+"""A cursor over a program's text, for the parsers of its two spellings."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from ...core.errors import LoadError
+from ...core.limits import limits
+from ...core.source import Text
+
+Item = TypeVar("Item")
+STRING = r'"(?:[^"\\]++|\\.)*+"'
+_SPACE = re.compile(r"\s*")
+_WORD = re.compile(r"\w{1,30}|\S")
+
+
+class UnexpectedTextError(LoadError):
+    """The text does not go on as its grammar asks. Near the end, that means it was cut off."""
+
+    def __init__(self, message: str, offset: int = 0) -> None:
+        super().__init__(message)
+        self.offset = offset
+
+
+class Scanner:
+    """The cursor never rests on white space, so every pattern takes the space that follows it."""
+
+    def __init__(self, text: Text, start: int) -> None:
+        self.text, self.content = text, text.content
+        self.at = start
+        self.depth = 0
+
+    def move(self, offset: int) -> None:
+        space = _SPACE.match(self.content, offset)
+        self.at = space.end() if space else offset
+
+    def sees(self, mark: str) -> bool:
+        return self.content.startswith(mark, self.at)
+
+    def take(self, mark: str) -> bool:
+        if not self.content.startswith(mark, self.at):
+            return False
+        self.move(self.at + len(mark))
+        return True
+
+    def expect(self, mark: str) -> None:
+        if not self.take(mark):
+            raise self.unexpected(repr(mark))
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if found := pattern.match(self.content, self.at):
+            self.at = found.end()
+        return found
+
+    def need(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
+        if not (found := pattern.match(self.content, self.at)):
+            raise self.unexpected(what)
+        self.at = found.end()
+        return found
+
+    def items(self, item: Callable[[], Item], closer: str) -> list[Item]:
+        """Items with commas between them, and the mark that closes their list."""
+        found: list[Item] = []
+        while not self.take(closer):
+            if found and not self.take(","):
+                raise self.unexpected(f"',' or {closer!r}")
+            found.append(item())
+        return found
+
+    def nested(self, part: Callable[[], Item]) -> Item:
+        self.depth += 1
+        if self.depth > limits.nesting:
+            limits.check("nesting", self.depth, f"{self.text.place(self.at)}: the nesting")
+        try:
+            return part()
+        finally:
+            self.depth -= 1
+
+    def unexpected(self, what: str) -> UnexpectedTextError:
+        word = _WORD.match(self.content, self.at)
+        found = f"found {word[0]!r}" if word else "the text ends"
+        return UnexpectedTextError(f"{self.text.place(self.at)}: expected {what}, but {found}.", self.at)
