@@ -1,6 +1,23 @@
 """MIL's ops. Importing a module adds its ops to the table."""
 
-from . import activations, creation, elementwise, indexing, matrices, reductions, reshaping, slicing  # noqa: F401
+from . import (  # noqa: F401
+    activations,
+    control,
+    creation,
+    detection,
+    elementwise,
+    indexing,
+    matrices,
+    norms,
+    quantisation,
+    recurrent,
+    reductions,
+    reshaping,
+    resizing,
+    sampling,
+    slicing,
+    windowed,
+)
 from .table import OPS
 
 __all__ = ["OPS"]

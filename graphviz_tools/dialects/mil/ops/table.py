@@ -8,7 +8,7 @@ import numpy as np
 
 from ....core.definitions import OpTable
 from ....core.errors import EvalError
-from ....core.expr import Expr
+from ....core.expr import Expr, apply
 from ....core.families import Family
 from ....core.sites import Site
 from ....core.types import Array
@@ -92,3 +92,15 @@ def with_constants(build: Callable[..., Expr | Sequence[Expr] | None]) -> Formul
 def rank_of(site: Site, param: str = "x") -> int | None:
     shape = site.type(param).shape
     return None if shape is None else len(shape)
+
+
+def showing(*params: str) -> Formula:
+    """A named call that lists these operands and any computed ones, and leaves out the settings."""
+
+    def formula(site: Site) -> list[Expr]:
+        computed = [param for param, name in site.op.reads() if not site.program.is_constant(name)]
+        args = [expr for param in dict.fromkeys([*params, *computed]) for expr in site.exprs(param)]
+        count = len(site.op.results)
+        return [apply(site.op.kind, *args, **({"result": index} if count > 1 else {})) for index in range(count)]
+
+    return formula

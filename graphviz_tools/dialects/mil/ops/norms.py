@@ -1,0 +1,105 @@
+"""Normalisation."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ....core.expr import Expr, apply
+from ....core.families import Elementwise, Masks
+from ....core.sites import Call, Site
+from ....core.types import Array
+from ....kernels.pooling import pool
+from ....kernels.windows import Window
+from .reductions import Lanes, given_axes
+from .table import Number, along, axes_in, named, op, rank_of, showing, whole
+
+
+@dataclass(frozen=True)
+class Normalisation(Lanes):
+    """A result cell depends on its lane, and on the one cell of gamma and of beta that lies over it."""
+
+    scaled_axes: Callable[[Call], Sequence[int]] = field(kw_only=True)
+
+    def depends(self, call: Call, cells: Array, result: int = 0) -> Masks:
+        masks, kept = super().depends(call, cells), self.scaled_axes(call)
+        over = cells.any(tuple(axis for axis in range(cells.ndim) if axis not in kept))
+        scales = (param for param in ("gamma", "beta") if param in call.args and call[param].size == over.size)
+        return masks | {param: np.reshape(over, call[param].shape) for param in scales}
+
+
+def _standardised(x: Array, axes: Sequence[int], epsilon: Number) -> Array:
+    count = math.prod(x.shape[axis] for axis in axes)
+    centred: Array = x - x.sum(tuple(axes), keepdims=True) / count
+    if list(axes) == [x.ndim - 1]:
+        squares = np.vecdot(centred, centred)[..., None]
+    else:
+        squares = (centred * centred).sum(tuple(axes), keepdims=True)
+    centred *= 1 / np.sqrt(squares / count + epsilon)
+    return centred
+
+
+def _scaled(result: Array, axes: Sequence[int], gamma: Array | None, beta: Array | None) -> Array:
+    """Changes `result`. gamma and beta have the sizes of `axes`."""
+    shape = [size if axis in axes else 1 for axis, size in enumerate(result.shape)]
+    if gamma is not None:
+        result *= gamma.reshape(shape) if gamma.size > 1 else gamma.ravel()
+    if beta is not None:
+        result += beta.reshape(shape) if beta.size > 1 else beta.ravel()
+    return result
+
+
+LAYER_NORM = Normalisation(
+    showing("x", "gamma", "beta", "epsilon"), given_axes, scaled_axes=lambda call: axes_in(call["axes"], call["x"].ndim)
+)
+
+
+@op("layer_norm", LAYER_NORM)
+def layer_norm(
+    x: Array, axes: Array | None = None, gamma: Array | None = None, beta: Array | None = None, epsilon: Number = 1e-5
+) -> Array:
+    counted = axes_in(axes, x.ndim)
+    return _scaled(_standardised(x, counted, epsilon), counted, gamma, beta)
+
+
+@op("instance_norm", Normalisation(axes=lambda call: range(2, call["x"].ndim), scaled_axes=lambda call: [1]))
+def instance_norm(x: Array, gamma: Array | None = None, beta: Array | None = None, epsilon: Number = 1e-5) -> Array:
+    return _scaled(_standardised(x, range(2, x.ndim), epsilon), [1], gamma, beta)
+
+
+@op("batch_norm", Elementwise(axis=lambda call: 1))
+def batch_norm(
+    x: Array,
+    mean: Array,
+    variance: Array,
+    gamma: Array | None = None,
+    beta: Array | None = None,
+    epsilon: Number = 1e-5,
+) -> Array:
+    factor = (1 if gamma is None else gamma) / np.sqrt(variance + epsilon)
+    return _scaled(x - along(mean, 1, x.ndim), [1], factor, beta)
+
+
+def _last_three(rank: int) -> tuple[int, ...]:
+    return tuple(range(rank))[-3:]
+
+
+def _l2_norm_formula(site: Site) -> Expr | Sequence[Expr]:
+    if (rank := rank_of(site)) is None:
+        return named(site)
+    squares = apply("sum", apply("square", site.expr("x")), axes=_last_three(rank), keepdims=True)
+    return apply("div", site.expr("x"), apply("sqrt", apply("add", squares, site.expr("epsilon"))))
+
+
+@op("l2_norm", Lanes(_l2_norm_formula, lambda call: _last_three(call["x"].ndim)))
+def l2_norm(x: Array, epsilon: Number = 1e-6) -> Array:
+    return x / np.sqrt((x * x).sum(_last_three(x.ndim), keepdims=True) + epsilon)
+
+
+@op("local_response_norm", Lanes(axes=lambda call: [1]))
+def local_response_norm(x: Array, size: Array, alpha: Number = 1e-4, beta: Number = 0.75, k: Number = 1.0) -> Array:
+    count = whole(size)
+    window = Window([count, 1], [1, 1], [1, 1], [(count // 2, (count - 1) // 2), (0, 0)])
+    squares = pool((x * x).reshape(len(x), 1, x.shape[1], math.prod(x.shape[2:])), window, np.add, 0)
+    return x / (k + alpha / count * squares.reshape(x.shape)) ** beta
