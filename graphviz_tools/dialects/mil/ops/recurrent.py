@@ -114,7 +114,7 @@ def gru(
 
 
 def _lstm_pass(call: Call, suffix: str, state: State, reverse: bool) -> State:
-    """One direction, with the weights whose names end in `suffix`. Gates are in the order input, forget, output, cell."""
+    """One direction, with the weights whose names end in `suffix`. The gates are input, forget, output and cell."""
     weight_ih, weight_hh, bias, peephole = (
         call[name + suffix] for name in ("weight_ih", "weight_hh", "bias", "peephole")
     )

@@ -113,7 +113,7 @@ def crop_resize(
     sampling_mode: Word = "DEFAULT",
     pad_value: Number = 0.0,
 ) -> Array:
-    """Up to ios16 a row of `roi` is a box in every image, or an image's index and a box. From ios17 there are `boxes`."""
+    """A row of `roi` is a box in every image, or an image's index and a box. From ios17 `boxes` replaces it."""
     if boxes is not None:
         images = (np.arange(len(boxes)) if box_indices is None else box_indices)[:, None]
     elif roi is not None:
