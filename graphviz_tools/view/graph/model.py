@@ -1,0 +1,197 @@
+"""The graph pane's side in Python: which groups are open, and all that the browser needs to draw them."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from ...analysis.grouping import Group, Outline
+from ...core.findings import Finding
+from ...core.ops import Op
+from ...core.program import Program
+from ...engine.stepper import Stepper
+from ...engine.trace import Trace
+from .dot import to_dot
+from .drawing import Drawing, draw
+from .faces import Faces
+from .layout import Layout, runs_downward
+from .paint import FindingLog, Paint, run_key
+from .shapes import Label, Overlay
+from .stubs import stubbed_edges
+from .svg import to_svg
+
+_LABELS_IN_STATE = 64
+"""A scene with no more boxes than this gets all its labels with each step. A larger one asks for those in view."""
+
+
+class GraphModel:
+    def __init__(self, program: Program, features: Mapping[str, tuple[str, ...]] | None = None) -> None:
+        self._program = program
+        self._outline = Outline(program)
+        self._downward = runs_downward(self._outline)
+        self._faces = Faces(self._outline, features or {}, self._downward)
+        self._stubbed = stubbed_edges(self._outline)
+        self._groups = {group.id: group for around in set(self._outline.parents.values()) for group in around}
+        # A loop's or branch's own blocks open with it.
+        self._open = {
+            child
+            for group in self._groups.values()
+            if group.kind == "block" and self._owns_blocks(group)
+            for child in group.children
+            if isinstance(child, Group)
+        }
+        self._focus: str | None = None
+        self._kept: set[str] | None = None
+        self._flagged: tuple[Finding, ...] = ()
+        self._log = FindingLog()
+        self._version = self._epoch = 0
+        self._run: object = None
+
+    def scene(self) -> dict[str, Any]:
+        scene = self._paint.scene
+        return {
+            "version": self._version,
+            "name": self._program.function,
+            "width": scene.width,
+            "height": scene.height,
+            "downward": scene.downward,
+            "ops": len(self._outline.steps),
+            "focus": self._focus and self.title(self._focus),
+            "boxes": [box.to_json() for box in scene.boxes.values()],
+            "wires": [
+                [wire.source, wire.target, [at for point in wire.points for at in point], wire.order]
+                for wire in scene.wires
+            ],
+        }
+
+    def state(
+        self, stepper: Stepper, row: int, selected: str | None, overlay: Overlay | None, baseline: Trace | None = None
+    ) -> dict[str, Any]:
+        """All that a step's repaint needs."""
+        paint, trace, op = self._paint, stepper.trace, stepper.op
+        current = None if op is None else paint.box_of.get(op.name)
+        # In a loop the same box has another value in each turn.
+        run = run_key(trace, row, baseline), trace.position if self._program.owners else None
+        self._epoch += run != self._run
+        self._run = run
+        has_all = len(paint.closed) <= _LABELS_IN_STATE
+        labelled = [box.id for box in paint.closed] if has_all else filter(None, [current])
+        turn = f" · turn {stepper.turn[-1] + 1}" if stepper.turn and stepper.turn[-1] else ""
+        return {
+            "version": self._version,
+            "epoch": self._epoch,
+            "at": len(self._program.body.params) - 1 if op is None else self._program.order[op.name],
+            "current": current,
+            "tag": f"step {stepper.position}{turn}",
+            "selected": selected and paint.box_of.get(selected),
+            "row": trace.inputs.row_name(row) if (trace.inputs.rows or 0) > max(row, 1) else None,
+            "ran": paint.ran(trace),
+            "labels": paint.labels(trace, row, labelled, baseline),
+            "allLabels": has_all,
+            "marks": paint.marks(self._flagged, self._log, trace),
+            "breakpoints": paint.breakpoints(stepper.breakpoints),
+            "overlay": paint.overlay(overlay),
+        }
+
+    def labels(self, trace: Trace, row: int, boxes: Iterable[str], baseline: Trace | None = None) -> dict[str, Label]:
+        return self._paint.labels(trace, row, boxes, baseline)
+
+    def flag(self, findings: Iterable[Finding]) -> None:
+        """Mark these on their boxes, beside those of the run itself."""
+        self._flagged = tuple(findings)
+
+    def toggle(self, box: str) -> bool:
+        """Open or close a group. This and the next three give whether the scene changed."""
+        return box in self._groups and self._set_open(self._open ^ {self._groups[box]})
+
+    def open_all(self) -> bool:
+        return self._set_open(set(self._groups.values()))
+
+    def reveal(self, node: str) -> bool:
+        """Open whatever hides a node. A fold's or a loop's own box already shows its result."""
+        around = [group for group in self._outline.parents.get(node, ()) if not self._stands_for(group, node)]
+        is_left_out = self._kept is not None and node in self._outline.parents and node not in self._kept
+        return (is_left_out and self.focus(None)) | self._set_open(self._open | set(around))
+
+    def focus(self, node: str | None) -> bool:
+        """Draw only what feeds a node, or with None everything."""
+        if node == self._focus or (node is not None and node not in self._outline.sources):
+            return False
+        self._focus, self._kept = node, None if node is None else self._feeding(node)
+        return self._changed()
+
+    def closed_box(self, node: str) -> str | None:
+        """The outermost closed box that hides a node."""
+        return next((group.id for group in self._outline.parents.get(node, ()) if group not in self._open), None)
+
+    def inner_group(self, node: str) -> str | None:
+        """The box that opens or closes at a node: the one that hides it, or else the innermost around it."""
+        around = self._outline.parents.get(node)
+        return self.closed_box(node) or (around[-1].id if around else None)
+
+    def node_of(self, box: str) -> str:
+        """The node whose value a box shows."""
+        return self._groups[box].nodes[-1] if box in self._groups else box
+
+    def passes(self, op: Op) -> bool:
+        """Whether an op is inside a closed box and is not its last."""
+        return self.node_of(self.closed_box(op.name) or op.name) != op.name
+
+    def group_of(self, node: str) -> tuple[str, str] | None:
+        """The id and title of the outermost fold, layer or section around a node, open or not."""
+        around = self._outline.parents.get(node, ())
+        return next(((group.id, group.title) for group in around if group.kind != "run"), None)
+
+    def title(self, node: str) -> str:
+        """What a node is called on its box, uncut."""
+        return self._faces.name(node) or self._program.ops[node].type
+
+    def caption(self, node: str) -> str:
+        return self._faces.caption(self._program.ops[node]) if node in self._program.ops else ""
+
+    def svg(self, trace: Trace | None = None, row: int = 0, overlay: Overlay | None = None) -> str:
+        """The scene as a picture that needs no script."""
+        return to_svg(self.drawing(trace, row, overlay))
+
+    def drawing(self, trace: Trace | None = None, row: int = 0, overlay: Overlay | None = None) -> Drawing:
+        """The scene as plain shapes, with the values of a trace if one is given."""
+        paint = self._paint
+        painted = paint.overlay(overlay) or {}
+        if trace is None:
+            return draw(paint.scene, {}, {}, set(), painted)
+        labels = paint.labels(trace, row, (box.id for box in paint.closed), None)
+        pending = {box.id for box in paint.closed if not trace.reached(box.face.node)}
+        return draw(paint.scene, labels, paint.marks(self._flagged, self._log, trace), pending, painted)
+
+    def dot(self) -> str:
+        """Every op in Graphviz's language, with a cluster for each group."""
+        return to_dot(self._outline, self._faces, self._downward)
+
+    @cached_property
+    def _paint(self) -> Paint:
+        is_open = self._open.__contains__
+        layout = Layout(self._outline, self._faces, self._downward, self._stubbed, is_open, self._kept)
+        return Paint(self._program, *layout.scene())
+
+    def _set_open(self, groups: set[Group]) -> bool:
+        changed, self._open = groups != self._open, groups
+        return changed and self._changed()
+
+    def _changed(self) -> bool:
+        self._version += 1
+        vars(self).pop("_paint", None)
+        return True
+
+    def _owns_blocks(self, group: Group) -> bool:
+        last = group.children[-1]
+        return last in self._program.ops and bool(self._program.ops[str(last)].blocks)
+
+    def _stands_for(self, group: Group, node: str) -> bool:
+        return group.children[-1] == node and (group.kind == "fold" or self._owns_blocks(group))
+
+    def _feeding(self, node: str) -> set[str]:
+        reached, stack = {node}, [node]
+        while stack:
+            fresh = set(self._outline.sources[stack.pop()]) - reached
+            reached |= fresh
+            stack += fresh
+        return reached

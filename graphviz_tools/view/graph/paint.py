@@ -1,0 +1,114 @@
+"""What a run, its findings, the breakpoints and an overlay paint on one scene. A step's share does not grow with it."""
+
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ...core.findings import SEVERITIES, Finding
+from ...core.program import Program
+from ...engine.execution import Execution
+from ...engine.stepper import Breakpoint
+from ...engine.trace import Trace
+from .labels import label_of
+from .shapes import Label, Overlay, Scene
+
+_LONGEST_MESSAGE = 200
+_MOST_MARKS = 200
+
+
+class Paint:
+    def __init__(self, program: Program, scene: Scene, box_of: Mapping[str, str]) -> None:
+        self._program, self.scene, self.box_of = program, scene, box_of
+        self.closed = [box for box in scene.boxes.values() if not box.open]
+        self._nested = [box for box in self.closed if box.face.node in program.owners]
+        self._labels: dict[str, tuple[object, Label]] = {}
+        self._breakpoints: tuple[Sequence[Breakpoint], list[str]] = ((), [])
+        self._overlay: tuple[Overlay | None, dict[str, Any] | None] = (None, None)
+        self._marks: tuple[object, dict[str, tuple[str, str]]] = (None, {})
+
+    def labels(self, trace: Trace, row: int, boxes: Iterable[str], baseline: Trace | None) -> dict[str, Label]:
+        labels = {}
+        for box in boxes:
+            if box not in self.scene.boxes:
+                continue
+            node = self.scene.boxes[box].face.node
+            key = run_key(trace, row, baseline), trace.born(node), baseline is not None and baseline.born(node)
+            if box not in self._labels or self._labels[box][0] != key:
+                self._labels[box] = key, label_of(trace, node, row, baseline)
+            if label := self._labels[box][1]:
+                labels[box] = label
+        return labels
+
+    def ran(self, trace: Trace) -> dict[str, bool]:
+        """For boxes inside loops and branches, whose place in the program does not say whether they have run."""
+        return {box.id: trace.reached(box.face.node) for box in self._nested}
+
+    def breakpoints(self, breakpoints: Sequence[Breakpoint]) -> list[str]:
+        if self._breakpoints[0] != tuple(breakpoints):
+            placed = [each for each in breakpoints if each.node or each.op_type]
+            ops = (op for op in self._program.ops.values() if any(each.covers(op) for each in placed))
+            self._breakpoints = tuple(breakpoints), list(self._boxes({op.name: True for op in ops}))
+        return self._breakpoints[1]
+
+    def overlay(self, overlay: Overlay | None) -> dict[str, Any] | None:
+        if overlay is None:
+            return None
+        if self._overlay[0] is not overlay:
+            hottest_last = sorted(overlay.heat.items(), key=lambda each: each[1])
+            painted = {
+                "lit": None if overlay.lit is None else list(self._boxes(dict.fromkeys(overlay.lit))),
+                "litOps": sum(node in self._program.ops and node in self.box_of for node in overlay.lit or ()),
+                "heat": self._boxes({node: round(float(heat), 2) for node, heat in hottest_last if heat > 0}),
+                "notes": self._boxes(overlay.notes),
+                "changed": list(self._boxes(dict.fromkeys(overlay.changed))),
+            }
+            self._overlay = overlay, painted
+        return self._overlay[1]
+
+    def marks(self, flagged: Sequence[Finding], log: "FindingLog", trace: Trace) -> dict[str, tuple[str, str]]:
+        """The worst finding in each box: its mark ("error", "nan" or "warning") and its message."""
+        count = log.count(trace)
+        key = (weakref.ref(trace.execution), count, flagged)
+        if self._marks[0] != key:
+            marks: dict[str, tuple[str, str]] = {}
+            found = (each for each in (*flagged, *log.findings[:count]) if each.severity != "note")
+            for finding in sorted(found, key=lambda each: (SEVERITIES.index(each.severity), each.kind != "nan")):
+                mark = "nan" if finding.kind == "nan" else finding.severity
+                for box in self._blamed(finding):
+                    if len(marks) < _MOST_MARKS:
+                        marks.setdefault(box, (mark, finding.message[:_LONGEST_MESSAGE]))
+            self._marks = key, marks
+        return self._marks[1]
+
+    def _blamed(self, finding: Finding) -> list[str]:
+        """A constant is drawn inside its user, so its findings are too."""
+        node = finding.op
+        while node is not None and node not in self.box_of and node in self._program.constants:
+            node = next((user.name for user in self._program.consumers.get(node, ())), None)
+        return [self.box_of[node]] if node in self.box_of else []
+
+    def _boxes(self, by_node: Mapping[str, Any]) -> dict[str, Any]:
+        return {self.box_of[node]: value for node, value in by_node.items() if node in self.box_of}
+
+
+class FindingLog:
+    """A run's findings in step order, gathered as the cursor passes them."""
+
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+        self._counts = [0]
+        self._execution: weakref.ref[Execution] | None = None
+
+    def count(self, trace: Trace) -> int:
+        """How many of `findings` were made up to the trace's position."""
+        if self._execution != weakref.ref(trace.execution):
+            self._execution, self.findings, self._counts = weakref.ref(trace.execution), [], [0]
+        for position in range(len(self._counts), trace.position + 1):
+            self.findings += trace.findings_at(position)
+            self._counts.append(len(self.findings))
+        return self._counts[trace.position]
+
+
+def run_key(trace: Trace, row: int, baseline: Trace | None) -> object:
+    """Changes when labels do, other than by stepping. It keeps no run alive."""
+    return weakref.ref(trace.execution), row, None if baseline is None else weakref.ref(baseline.execution)

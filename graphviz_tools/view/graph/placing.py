@@ -1,0 +1,193 @@
+"""Places the children of one group in ranks, and joins them. Graphviz orders each rank and spaces it out.
+
+Sizes and points are (along, across) the flow, so that one layout serves both directions.
+"""
+
+import functools
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from .routing import End, Hop, Spacing, route
+from .shapes import Point
+
+OUTSIDE = -1
+
+
+class Child(NamedTuple):
+    along: float
+    across: float
+    ports: tuple[tuple[int, float], ...] | None = None
+    """For an open group, where each of its entries and exits lies across it."""
+    margin: float = 0
+    """Room that it needs on its low side, for a stub."""
+    is_score: bool = False
+    is_result: bool = False
+
+
+class Link(NamedTuple):
+    """Either end may be OUTSIDE. A port numbers an entry or exit: the group's own, or else that of the child."""
+
+    source: int
+    source_port: int
+    target: int
+    target_port: int
+
+
+@dataclass(frozen=True)
+class Placement:
+    along: float
+    across: float
+    corners: list[Point]
+    """Of each child."""
+    sizes: list[Point]
+    paths: dict[Link, list[Point]]
+    ports: dict[int, float]
+    """Where the group's own entries and exits lie."""
+
+
+def ranks(count: int, pairs: Iterable[tuple[int, int]], floors: dict[int, int] | None = None) -> list[int]:
+    """The length of the longest path to each node. `pairs` run from lower to higher numbers."""
+    rank = [floors.get(index, 0) for index in range(count)] if floors else [0] * count
+    for source, target in sorted(pairs):
+        rank[target] = max(rank[target], rank[source] + 1)
+    return rank
+
+
+@functools.lru_cache(maxsize=4096)
+def place(children: tuple[Child, ...], links: tuple[Link, ...], spacing: Spacing) -> Placement:
+    """Equal layers have equal arguments, so they are placed once."""
+    rank = _child_ranks(children, links)
+    layered = _Layers(last=max(rank) + 2)
+    for index, child in enumerate(children):
+        layered.add(index, rank[index] + 1, child.across + 2 * child.margin)
+    chains = {link: layered.chain(link) for link in links}
+    middle = layered.solve(spacing.between)
+    depth = [0.0] * (layered.last + 1)
+    for index, child in enumerate(children):
+        depth[rank[index] + 1] = max(depth[rank[index] + 1], child.along)
+
+    def end(key: Hashable, port: int) -> End:
+        if not isinstance(key, int):
+            return End(key, middle[key], 0)
+        child = children[key]
+        if child.ports is None:
+            return End(key, middle[key], child.across / 2)
+        return End((key, port), middle[key] - child.across / 2 + dict(child.ports)[port], 0)
+
+    hops = {
+        link: [
+            Hop(end(one, link.source_port), end(other, link.target_port), layered.rank[one])
+            for one, other in pairwise(chain)
+        ]
+        for link, chain in chains.items()
+    }
+    routes, starts = route([hop for chain in hops.values() for hop in chain], depth, spacing)
+    corners = [(starts[rank[index] + 1], middle[index] - child.across / 2) for index, child in enumerate(children)]
+    sizes = [(_stretched(child, depth[rank[index] + 1]), child.across) for index, child in enumerate(children)]
+    paths = {}
+    for link, chain in hops.items():
+        points = [point for hop in chain for point in routes[hop]]
+        first = 0 if link.source == OUTSIDE else corners[link.source][0] + sizes[link.source][0]
+        last = starts[-1] if link.target == OUTSIDE else corners[link.target][0]
+        paths[link] = [(first, points[0][1]), *points, (last, points[-1][1])]
+    ports = {key[1]: at for key, at in middle.items() if isinstance(key, tuple) and key[0] == "port"}
+    low = min(middle[key] - size / 2 for key, size in layered.size.items())
+    high = max(middle[key] + size / 2 - _spare(children, key) for key, size in layered.size.items())
+    return Placement(
+        starts[-1],
+        high - low,
+        [(along, across - low) for along, across in corners],
+        sizes,
+        {link: [(along, across - low) for along, across in path] for link, path in paths.items()},
+        {port: across - low for port, across in ports.items()},
+    )
+
+
+def _spare(children: Sequence[Child], key: Hashable) -> float:
+    """A stub's room is kept on both sides of a box, so that the box stays centred, but is needed on only one."""
+    return children[key].margin if isinstance(key, int) else 0
+
+
+def _stretched(child: Child, column: float) -> float:
+    """Closed boxes that nearly fill their column fill it, which lines up their far edges too."""
+    return (
+        column
+        if child.ports is None and (child.along > 0.6 * column or (child.is_score and column < 260))
+        else child.along
+    )
+
+
+def _child_ranks(children: Sequence[Child], links: Sequence[Link]) -> list[int]:
+    pairs = sorted({(link.source, link.target) for link in links if OUTSIDE not in (link.source, link.target)})
+    rank = ranks(len(children), pairs)
+    users: list[list[int]] = [[] for _ in children]
+    after_score = [False] * len(children)
+    for source, target in pairs:
+        users[source].append(target)
+        after_score[target] |= after_score[source] or children[source].is_score
+    # Sub-scores share a column, unless one is made from another.
+    scores = [index for index, child in enumerate(children) if child.is_score and not after_score[index]]
+    if scores:
+        rank = ranks(len(children), pairs, dict.fromkeys(scores, max(rank[index] for index in scores)))
+    # A side chain starts as late as it can, which keeps it beside its user.
+    anchored = [child.is_score for child in children]
+    for source, target in pairs:
+        anchored[target] |= anchored[source] or len(users[source]) > 1
+    last = max(rank)
+    for index in reversed(range(len(children))):
+        if users[index] and not anchored[index]:
+            rank[index] = min(rank[user] for user in users[index]) - 1
+        elif not users[index] and children[index].is_result and not children[index].is_score:
+            rank[index] = max(rank[index], min(last, max((rank[score] for score in scores), default=0)))
+    return rank
+
+
+class _Layers:
+    """A graph whose every edge joins neighbouring ranks. A long link passes through a point in each rank between."""
+
+    def __init__(self, last: int) -> None:
+        self.last = last
+        self.rank: dict[Hashable, int] = {}
+        self.size: dict[Hashable, float] = {}
+        self._edges: dict[tuple[Hashable, Hashable], None] = {}
+
+    def add(self, key: Hashable, rank: int, size: float = 2) -> Hashable:
+        self.rank[key], self.size[key] = rank, size
+        return key
+
+    def chain(self, link: Link) -> list[Hashable]:
+        """Links from one port share their points, so that they are drawn as one trunk."""
+        first = self.add(("port", link.source_port), 0) if link.source == OUTSIDE else link.source
+        last = self.add(("port", link.target_port), self.last) if link.target == OUTSIDE else link.target
+        between = range(self.rank[first] + 1, self.rank[last])
+        chain = [first, *(self.add(("trunk", link.source, link.source_port, at), at) for at in between), last]
+        self._edges |= dict.fromkeys(pairwise(chain))
+        return chain
+
+    def solve(self, between: float) -> dict[Hashable, float]:
+        """The middle of each node, across the flow."""
+        import pygraphviz
+
+        number = {key: index for index, key in enumerate(self.rank)}
+        rows: dict[int, list[str]] = {}
+        for key, rank in self.rank.items():
+            rows.setdefault(rank, []).append(f"{number[key]}[width={self.size[key] / 72:.4f}]")
+        # Graphviz gets numbers and sizes, never a name from the file.
+        text = [
+            f"digraph{{splines=none;nodesep={between / 72:.4f};mclimit=0.5;nslimit=20",
+            'node[shape=box,fixedsize=true,label=""]',
+            *(f"{{rank=same;{';'.join(row)}}}" for _, row in sorted(rows.items())),
+            *(f"{number[one]}->{number[other]}[weight={_weight(one, other)}]" for one, other in self._edges),
+            "}",
+        ]
+        drawn = pygraphviz.AGraph(string="\n".join(text)).draw(format="plain", prog="dot").decode()
+        fields = (line.split() for line in drawn.splitlines() if line.startswith("node"))
+        across = {int(field[1]): round(float(field[2]) * 72) for field in fields}
+        return {key: across[index] for key, index in number.items()}
+
+
+def _weight(one: Hashable, other: Hashable) -> int:
+    """How much it matters that an edge is straight: most along a trunk, then between two boxes."""
+    return (8, 1, 3)[isinstance(one, int) + isinstance(other, int)]

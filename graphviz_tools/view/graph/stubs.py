@@ -1,0 +1,37 @@
+"""Values whose wires would bury the picture. Each is named beside its users instead."""
+
+from itertools import accumulate
+
+from ...analysis.grouping import Outline
+
+_MANY_DEPTHS = 8
+_NEAR = 48
+_MOST_LONG_WIRES = 12
+
+
+def stubbed_edges(outline: Outline) -> set[tuple[str, str]]:
+    """The (source, target) of edges that get no wire."""
+    depth: dict[str, int] = {}
+    users: dict[str, list[str]] = {}
+    for node, sources in outline.sources.items():
+        depth[node] = 1 + max((depth[source] for source in sources), default=0)
+        for source in sources:
+            users.setdefault(source, []).append(node)
+    if outline.is_flat:
+        return set()
+    # A mask that feeds every layer has users all the way down.
+    hubs = {node for node, each in users.items() if len({depth[user] for user in each}) >= _MANY_DEPTHS}
+    stubbed = {(hub, user) for hub in hubs for user in users[hub]}
+    place = {node: index for index, node in enumerate(outline.nodes)}
+    long = {node: each for node, each in users.items() if node not in hubs and place[each[-1]] - place[node] > _NEAR}
+    change = [0] * (len(place) + 1)
+    for node, each in long.items():
+        change[place[node]] += 1
+        change[place[each[-1]]] -= 1
+    crowded_before = [0, *accumulate(count > _MOST_LONG_WIRES for count in accumulate(change))]
+    return stubbed | {
+        (node, user)
+        for node, each in long.items()
+        for user in each
+        if place[user] - place[node] > _NEAR and crowded_before[place[user]] > crowded_before[place[node]]
+    }
