@@ -50,7 +50,7 @@ def _text_chunks(path: Path, layout: Layout, rows: int | None) -> Iterator[Any]:
             pyarrow.csv.ReadOptions(
                 use_threads=False, block_size=_BLOCK_BYTES, skip_rows=layout.skipped_lines, column_names=names
             ),
-            pyarrow.csv.ParseOptions(layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged_row),
+            pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged_row),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ) as reader:
             for batch in reader:
