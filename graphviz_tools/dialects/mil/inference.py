@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from ...core.findings import Finding, counted
 from ...core.numbers import round_to
 from ...core.ops import Block, Literal, Op, Operand, operands_of
-from ...core.types import DTYPES, Shape, Type
+from ...core.types import Shape, Type
 from .elements import data_operands, fixed_element
 from .model import literals_of, repaired
 from .shapes import result_shapes
@@ -102,7 +104,8 @@ class _Inference:
         self.elements.setdefault(self._leader(member), element)
 
     def _is_float_constant(self, member: Operand) -> bool:
-        return getattr(self.constant(member), "dtype", None) == DTYPES["fp64"]
+        value = self.constant(member)
+        return isinstance(value, np.ndarray) and value.dtype.kind == "f"
 
     def _join(self, *members: Operand) -> None:
         for member in members[1:]:

@@ -1,5 +1,6 @@
 """Values as text spells them: numbers in hex or decimal, booleans and strings, in nested brackets."""
 
+import itertools
 import math
 import re
 from collections import Counter
@@ -83,7 +84,7 @@ def _shape(written: str, cells: int) -> tuple[int, ...]:
             opened[depth] += 1
         depth += {"[": 1, "]": -1}.get(mark, 0)
     counts = [*opened.values(), cells]
-    shape = tuple(inner // outer for outer, inner in zip(counts, counts[1:], strict=False))
+    shape = tuple(inner // outer for outer, inner in itertools.pairwise(counts))
     if depth or math.prod(shape) != cells:
         raise ValueError("its brackets do not form a tensor")
     return shape

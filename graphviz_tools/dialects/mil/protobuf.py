@@ -13,10 +13,28 @@ from .model import Function, Unreadable, object_type, shaped_literal, statement
 from .wire import Message, WireError
 
 _ELEMENTS = {
-    **{1: "bool", 2: "string", 10: "fp16", 11: "fp32", 12: "fp64", 13: "bf16", 40: "fp8e4m3", 41: "fp8e5m2"},
-    **{21: "int8", 22: "int16", 23: "int32", 24: "int64", 25: "int4"},
-    **{31: "uint8", 32: "uint16", 33: "uint32", 34: "uint64"},
-    **{35: "uint4", 36: "uint2", 37: "uint1", 38: "uint6", 39: "uint3"},
+    1: "bool",
+    2: "string",
+    10: "fp16",
+    11: "fp32",
+    12: "fp64",
+    13: "bf16",
+    40: "fp8e4m3",
+    41: "fp8e5m2",
+    21: "int8",
+    22: "int16",
+    23: "int32",
+    24: "int64",
+    25: "int4",
+    31: "uint8",
+    32: "uint16",
+    33: "uint32",
+    34: "uint64",
+    35: "uint4",
+    36: "uint2",
+    37: "uint1",
+    38: "uint6",
+    39: "uint3",
 }
 _FLOATS, _INTS, _BOOLS, _STRINGS, _LONG_INTS, _DOUBLES, _BYTES = range(1, 8)
 

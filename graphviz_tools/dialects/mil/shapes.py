@@ -13,10 +13,10 @@ from .elements import COMPARISONS
 _Rule = Callable[..., Shape]
 _RULES: dict[str, _Rule] = {}
 """A rule takes operands by name: their shapes if it annotates them as Shape, and otherwise their constant values."""
-_SAME_SHAPE = """abs acos argsort asin atan atanh band_part batch_norm cast ceil clamped_relu clip cos cosh cumsum elu erf
-exp exp2 floor gelu identity instance_norm inverse l2_norm layer_norm leaky_relu linear_activation log logical_not prelu
-relu relu6 reverse round rsqrt scaled_tanh sigmoid sigmoid_hard sign silu sin sinh slice_update softmax softplus
-softsign sqrt square tan tanh threshold thresholded_relu"""
+_SAME_SHAPE = """abs acos argsort asin atan atanh band_part batch_norm cast ceil clamped_relu clip cos cosh cumsum
+elu erf exp exp2 floor gelu identity instance_norm inverse l2_norm layer_norm leaky_relu linear_activation log
+logical_not prelu relu relu6 reverse round rsqrt scaled_tanh sigmoid sigmoid_hard sign silu sin sinh slice_update
+softmax softplus softsign sqrt square tan tanh threshold thresholded_relu"""
 _BINARY = "add sub mul real_div floor_div mod pow maximum minimum logical_and logical_or logical_xor"
 _REDUCTIONS = "l1_norm l2_norm log_sum log_sum_exp max mean min prod sum sum_square"
 

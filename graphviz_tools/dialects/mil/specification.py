@@ -16,10 +16,19 @@ from .wire import Message, WireError
 GET_A_PROGRAM = 'Convert the source model again with ct.convert(..., convert_to="mlprogram").'
 _ML_PROGRAM, _PIPELINE, _WRAPPED_PIPELINES = 502, 202, (200, 201)
 _OTHER_KINDS = {
-    **{500: "NeuralNetwork", 303: "NeuralNetwork regressor", 403: "NeuralNetwork classifier"},
-    **{300: "GLM regressor", 301: "support vector regressor", 302: "tree ensemble regressor"},
-    **{400: "GLM classifier", 401: "support vector classifier", 402: "tree ensemble classifier"},
-    **{404: "nearest neighbours classifier", 501: "item similarity recommender", 555: "custom", 556: "linked"},
+    500: "NeuralNetwork",
+    303: "NeuralNetwork regressor",
+    403: "NeuralNetwork classifier",
+    300: "GLM regressor",
+    301: "support vector regressor",
+    302: "tree ensemble regressor",
+    400: "GLM classifier",
+    401: "support vector classifier",
+    402: "tree ensemble classifier",
+    404: "nearest neighbours classifier",
+    501: "item similarity recommender",
+    555: "custom",
+    556: "linked",
 }
 _COLOURS = {10: "grayscale", 20: "RGB", 30: "BGR", 40: "grayscale"}
 
