@@ -22,7 +22,7 @@ _INFIX = {name: (sign, COMPARISON) for name, sign in COMPARISONS.items()} | {
 _PREFIX = {"neg": ("-", SIGN), "not": ("not ", NOT)}
 _MOST_ARGUMENTS = 16
 _LONGEST_OBJECT = 60
-_FP16_LARGEST = 65504
+_USUAL_REPLACEMENTS = {"nan": 0, "posinf": np.inf, "neginf": -np.inf}
 
 
 class Text(NamedTuple):
@@ -44,7 +44,7 @@ def expression_text(expr: Expr, leaf: Leaf = lambda value: value.name) -> str:
 
 def write(expr: Expr, leaf: Leaf) -> Text:
     if isinstance(expr, Const):
-        return number(constant_text(expr.value))
+        return signed(constant_text(expr.value))
     if isinstance(expr, Value):
         written = leaf(expr)
         return written if isinstance(written, Text) else Text(written)
@@ -54,7 +54,7 @@ def write(expr: Expr, leaf: Leaf) -> Text:
     return _applied(expr, args)
 
 
-def number(text: str) -> Text:
+def signed(text: str) -> Text:
     return Text(text, SIGN if text.startswith("-") else ATOM)
 
 
@@ -132,14 +132,12 @@ def _infix(function: str, args: list[Text]) -> Text:
 
 
 def _replacements(args: Sequence[Expr], texts: Sequence[str]) -> list[str]:
-    """The arguments of nan_to_num that are not the usual 0 and the ends of a type's range."""
+    """The arguments of nan_to_num other than 0 for a NaN, and an inf for itself."""
 
     def is_usual(key: str, arg: Expr) -> bool:
         if not (isinstance(arg, Const) and is_numeric(arg.value) and arg.value.size == 1):
             return False
-        cell = float(arg.value.flat[0])
-        largest = (_FP16_LARGEST, float(np.finfo(np.float32).max))
-        return cell == 0 if key == "nan" else (cell if key == "posinf" else -cell) in largest
+        return float(arg.value.flat[0]) == _USUAL_REPLACEMENTS[key]
 
-    named = zip(("nan", "posinf", "neginf"), args, texts, strict=False)
+    named = zip(_USUAL_REPLACEMENTS, args, texts, strict=False)
     return [f"{key}={text}" for key, arg, text in named if not is_usual(key, arg)]

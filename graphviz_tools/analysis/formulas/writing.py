@@ -12,7 +12,7 @@ from ...core.program import Program
 from ...engine.trace import Trace
 from .names import Names
 from .parts import Part, Parts, parts_in, substituted
-from .printer import Text, number, write
+from .printer import Text, signed, write
 
 _MOST_NODES = 160
 """The size of tree at which a formula stops going back, and gives the remaining values by name."""
@@ -82,7 +82,7 @@ class Writer:
         texts: dict[Part, Text] = {}
 
         def short(part: Part) -> Text:
-            return Text(self.names.part(part)) if (value := value_of(part)) is None else number(value)
+            return Text(self.names.part(part)) if (value := value_of(part)) is None else signed(value)
 
         def leaf(part: Value) -> Text:
             assert isinstance(part, Part)
@@ -149,7 +149,9 @@ class Writer:
         own = self.names.value(authored) if authored and not has_header else ""
         own = own if len(own) <= _LONGEST_NAME else ""
         if uses > 1 or len(text.text) > _LONGEST_INLINE or (own and is_feature and part.column is not None):
-            return own or self.names.fresh(text.text if has_header else authored or "", taken)
+            return own or self.names.fresh(
+                text.text if has_header else self.program.dialect.tidy(authored or ""), taken
+            )
         return None
 
 

@@ -1,0 +1,131 @@
+"""Single cells of a run: choosing one, reading it, and printing it."""
+
+import dataclasses
+import re
+import weakref
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.errors import EvalError, InputError, did_you_mean
+from ..core.numbers import NARROW_FLOATS, is_float, is_numeric, number_text, widen
+from ..core.program import Program
+from ..core.types import shape_text
+from ..engine.execution import Execution
+from ..engine.overrides import Index
+from ..engine.trace import Trace
+from .formulas.printer import constant_text
+from .scores import candidate_count
+
+_twins: weakref.WeakKeyDictionary[Execution, Execution | None] = weakref.WeakKeyDictionary()
+
+
+class Cell(NamedTuple):
+    name: str
+    position: int
+    """The step at which its value appeared."""
+    at: Index
+
+
+def as_trace(given: Any, function: str) -> Trace:
+    """A trace, or a debugger's."""
+    trace = getattr(given, "trace", given)
+    if not isinstance(trace, Trace):
+        raise InputError(
+            f"{function} takes a trace, not {type(given).__name__}. Make one with gt.run(program, inputs)."
+        )
+    return trace
+
+
+def shape_of(value: Any) -> tuple[int, ...]:
+    """What is no array counts as one cell."""
+    return value.shape if isinstance(value, np.ndarray) else ()
+
+
+def read(execution: Execution, cell: Cell) -> Any:
+    """A cell's value: `np.ma.masked` if it is unknown, and None if it could not be computed."""
+    try:
+        value = execution.value(cell.name, cell.position)
+        return value[cell.at] if isinstance(value, np.ndarray) else value
+    except (EvalError, IndexError):
+        return None
+
+
+def real(value: Any) -> float | None:
+    """A cell as a float, if it is a known number."""
+    is_number = value is not np.ma.masked and (is_numeric(value) or isinstance(value, int | float))
+    return float(value) if is_number else None
+
+
+def cell_text(value: Any) -> str:
+    if value is None or value is np.ma.masked:
+        return "not computed" if value is None else "unknown"
+    if not (is_float(value) or isinstance(value, float)):
+        return constant_text(value)
+    short, full = number_text(value, 6), number_text(widen(np.asarray(value)))
+    # Six digits would turn 0.99999994 into a 1 that fails the test for 1.
+    return full if len(short) <= 5 and len(full) <= 11 else short
+
+
+def row_position(trace: Trace, row: Any) -> int:
+    """A candidate's position, from its position or its id."""
+    count, ids = candidate_count(trace), trace.inputs.ids or ()
+    if isinstance(row, int | np.integer) and not isinstance(row, bool) and -count <= row < count:
+        return int(row) % count
+    for same in (lambda each: isinstance(row, type(each)) and each == row, lambda each: str(each) == str(row)):
+        if (found := next((position for position, each in enumerate(ids) if same(each)), None)) is not None:
+            return found
+    hint = did_you_mean(row, map(str, ids[:10_000]))
+    raise InputError(f"There is no row {row!r}. Give a candidate's id, or a position from 0 to {count - 1}.{hint}")
+
+
+def row_axis(trace: Trace, shape: tuple[int, ...]) -> int | None:
+    """The axis along which the candidates lie; None if they all share the value."""
+    rows = candidate_count(trace)
+    axis = next((axis for axis, size in enumerate(shape) if size == rows), None)
+    return axis if axis is not None and all(size == 1 for size in shape[:axis]) else None
+
+
+def split_label(program: Program, name: Any) -> tuple[Any, Index | None]:
+    """The parts of "label[2]", which is what the sub-score table calls one column of a value."""
+    if isinstance(name, str) and not program.knows(name) and (found := re.fullmatch(r"(.+)\[(\d+(, *\d+)*)\]", name)):
+        return found[1], tuple(map(int, found[2].split(",")))
+    return name, None
+
+
+def chosen_cells(trace: Trace, name: str, row: Any, index: Any) -> Index:
+    """The start of an index, from a user's `row` and `index`. With a row, `index` lies within it."""
+    shape = shape_of(trace.value(name))
+    entries = () if index is None else tuple(index) if isinstance(index, tuple | list | np.ndarray) else (index,)
+    if not all(isinstance(at, int | np.integer) for at in entries):
+        raise InputError(f"index is a tuple of whole numbers, such as (3, 0), not {index!r}.")
+    if row is not None:
+        axis = row_axis(trace, shape)
+        if axis is None and shape[:1] not in ((), (1,)) and isinstance(row, int | np.integer) and not entries:
+            entries = (int(row),)
+        else:
+            position = row_position(trace, row)
+            if axis is not None and len(entries) < len(shape):
+                entries = (*[0] * axis, position, *entries)
+    if len(entries) > len(shape) or not all(-size <= at < size for at, size in zip(entries, shape, strict=False)):
+        raise InputError(f"{name} has shape {shape_text(shape)}, so it has no cell {[int(at) for at in entries]}.")
+    return tuple(int(at) % size for at, size in zip(entries, shape, strict=False))
+
+
+def notable_cell(value: Any, start: Index = ()) -> Index:
+    """Of the cells under `start`, the first NaN, or else the first inf, or else the first."""
+    cells = np.ma.filled(value[(*start, ...)], 0) if is_float(value) and shape_of(value) else np.zeros(1)
+    first = next((np.argmax(marked) for test in (np.isnan, np.isinf) if (marked := test(cells)).any()), 0)
+    return (*start, *map(int, np.unravel_index(first, shape_of(value)[len(start) :])))
+
+
+def fp32_twin(trace: Trace) -> Trace | None:
+    """The same run in fp32, as far as `trace` has gone; None if that would be no different."""
+    execution = trace.execution
+    if execution not in _twins:
+        is_narrow = any(type_.dtype in NARROW_FLOATS for type_ in trace.program.types.values())
+        settings = dataclasses.replace(execution.settings, precision="fp32")
+        differs = is_narrow and trace.precision != "fp32"
+        _twins[execution] = Execution(trace.program, trace.inputs, settings) if differs else None
+    twin = _twins[execution]
+    return None if twin is None else Trace(twin, 0).at(float("inf") if trace.finished else trace.position)

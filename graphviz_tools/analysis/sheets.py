@@ -1,0 +1,99 @@
+"""An answer with its evidence, laid out once for both the terminal and the notebook."""
+
+import html
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..core.numbers import number_text
+
+_RISE, _FALL = "#3b82d9", "#d9822b"
+"""Both show on a light and on a dark page."""
+
+
+def signed_text(amount: float) -> str:
+    return ("+" if amount > 0 else "") + number_text(amount + 0.0, 4)
+
+
+def bar_extents(levels: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    """The left end and width of each bar, in per cent of the span of them all."""
+    ends = [end for level in levels for end in level if math.isfinite(end)]
+    low, span = min(ends, default=0), (max(ends, default=0) - min(ends, default=0)) or 1
+    return [
+        (round(100 * (min(level) - low) / span, 2), round(100 * abs(level[1] - level[0]) / span, 2))
+        if all(map(math.isfinite, level))
+        else (0, 0)
+        for level in levels
+    ]
+
+
+@dataclass(frozen=True)
+class Code:
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    words: int = 1
+    """How many columns come before the numbers."""
+    bars: Sequence[tuple[float, float]] = ()
+    """Where a bar starts and ends, for each of the first rows."""
+
+    def text(self) -> str:
+        lines = [self.header, *self.rows]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        return "\n".join(
+            "  ".join(
+                cell.ljust(width) if at < self.words else cell.rjust(width)
+                for at, (cell, width) in enumerate(zip(line, widths, strict=True))
+            ).rstrip()
+            for line in lines
+        )
+
+    def html(self) -> str:
+        def cells(tag: str, line: Sequence[str]) -> str:
+            sides = ["left" if at < self.words else "right" for at in range(len(line))]
+            return "".join(
+                f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>'
+                for cell, side in zip(line, sides, strict=True)
+            )
+
+        bars = [
+            f'<div style="width:200px"><div style="margin-left:{left}%;width:{width}%;min-width:1px;height:12px;'
+            f'background:{_RISE if end >= start else _FALL}"></div></div>'
+            for (left, width), (start, end) in zip(bar_extents(self.bars), self.bars, strict=True)
+        ]
+        bars += [""] * (len(self.rows) - len(bars))
+        body = "".join(f"<tr>{cells('td', row)}<td>{bar}</td></tr>" for row, bar in zip(self.rows, bars, strict=True))
+        head = f"<thead><tr>{cells('th', self.header)}<th></th></tr></thead>"
+        return f'<table style="margin:8px 0">{head}<tbody>{body}</tbody></table>'
+
+
+@dataclass(frozen=True)
+class Sheet:
+    subject: str
+    answer: str
+    sections: Sequence[str | Code | Table]
+
+    def text(self) -> str:
+        def plain(section: str | Code | Table) -> str:
+            if isinstance(section, Code):
+                return "\n".join(f"    {line}" for line in section.lines)
+            return section if isinstance(section, str) else section.text()
+
+        return "\n\n".join([f"{self.subject}\n{self.answer}", *map(plain, filter(None, self.sections))])
+
+    def html(self) -> str:
+        def marked_up(section: str | Code | Table) -> str:
+            if isinstance(section, Code):
+                return (
+                    f'<pre style="white-space:pre-wrap;margin:8px 0">{html.escape(chr(10).join(section.lines))}</pre>'
+                )
+            return f'<p style="margin:8px 0">{html.escape(section)}</p>' if isinstance(section, str) else section.html()
+
+        subject = f'<div style="opacity:.75">{html.escape(self.subject)}</div>'
+        answer = f'<div style="font-size:1.2em;font-weight:600">{html.escape(self.answer)}</div>'
+        body = "".join(map(marked_up, filter(None, self.sections)))
+        return f'<div class="tex2jax_ignore mathjax_ignore">{subject}{answer}{body}</div>'
