@@ -1,15 +1,30 @@
 """A visual debugger for tensor programs: load one, step through it, and ask why a value is what it is."""
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from . import dialects as dialects
 from .core.checks import check
 from .core.errors import Error, EvalError, InputError, LoadError
 from .core.findings import Finding
 from .core.limits import limits
+from .core.loading import load, loads
 from .core.program import Program
-from .dialects import load, loads
 from .engine.trace import Trace, run
+
+if TYPE_CHECKING:
+    from . import examples
+    from .analysis.audit import audit
+    from .analysis.compare import compare
+    from .analysis.formulas import formula
+    from .analysis.remedy import remedy
+    from .analysis.scores import scores
+    from .analysis.sweep import sweep
+    from .analysis.traffic import scan
+    from .analysis.why import why
+    from .view import plot
+    from .view.debugger import debug
+    from .view.export import export
 
 # Imported on first use, so that opening a model waits for neither pandas, matplotlib nor Jupyter.
 _LAZY = {
@@ -34,11 +49,23 @@ __all__ = [
     "LoadError",
     "Program",
     "Trace",
+    "audit",
     "check",
+    "compare",
+    "debug",
+    "examples",
+    "export",
+    "formula",
     "limits",
     "load",
     "loads",
+    "plot",
+    "remedy",
     "run",
+    "scan",
+    "scores",
+    "sweep",
+    "why",
 ]
 
 
@@ -51,4 +78,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*__all__, *_LAZY, *_LAZY_MODULES})
+    return __all__
