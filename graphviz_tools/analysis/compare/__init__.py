@@ -1,0 +1,43 @@
+"""Compares a run with another run, with values dumped from a device, or with the torch module that it came from."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...core.errors import InputError
+from ...engine.trace import Trace
+from .dumps import read_dump
+from .measures import Tolerance
+from .result import Comparison
+from .values import against_dump, against_trace
+
+__all__ = ["Comparison", "compare"]
+
+
+def compare(
+    trace: Trace,
+    other: Any,
+    rtol: float | None = None,
+    atol: float | None = None,
+    pairs: Mapping[str, str] | None = None,
+) -> Comparison:
+    """Find the first value at which `trace` and `other` differ, and the error of every value.
+
+    `other` is a trace, a mapping of values by name, the path of a dump, or a torch module. Values are paired by name,
+    or by name without the compiler's affixes; `pairs={ours: theirs}` gives the rest. A cell differs if it is further
+    than `atol + rtol * abs(theirs)` from theirs. By default that allows for the rounding of the narrowest type in use.
+    """
+    trace = getattr(trace, "trace", trace)
+    if not isinstance(trace, Trace):
+        raise InputError(
+            f"gt.compare takes a trace, not {type(trace).__name__}. Make one with gt.run(program, inputs)."
+        )
+    if not isinstance(pairs, Mapping | None):
+        raise InputError(f"pairs is a mapping from our names to theirs, not {type(pairs).__name__}.")
+    chosen = {trace.program.resolve(ours): theirs for ours, theirs in (pairs or {}).items()}
+    if hasattr(other, "register_forward_hook"):
+        from .modules import against_module
+
+        return against_module(trace, other, Tolerance.read(rtol, atol, trace), chosen)
+    if isinstance(theirs := getattr(other, "trace", other), Trace):
+        return against_trace(trace, theirs, Tolerance.read(rtol, atol, trace, theirs), chosen)
+    return against_dump(trace, read_dump(trace.program, other), Tolerance.read(rtol, atol, trace), chosen)
