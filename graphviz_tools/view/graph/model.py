@@ -32,18 +32,19 @@ class GraphModel:
         self._stubbed = stubbed_edges(self._outline)
         self._groups = {group.id: group for around in set(self._outline.parents.values()) for group in around}
         # A loop's or branch's own blocks open with it.
-        self._open = {
+        self._bodies = {
             child
             for group in self._groups.values()
             if group.kind == "block" and self._owns_blocks(group)
             for child in group.children
             if isinstance(child, Group)
         }
+        self._open = set(self._bodies)
         self._focus: str | None = None
         self._kept: set[str] | None = None
         self._flagged: tuple[Finding, ...] = ()
         self._log = FindingLog()
-        self._version = self._epoch = 0
+        self._version = self.epoch = 0
         self._run: object = None
 
     def scene(self) -> dict[str, Any]:
@@ -71,14 +72,14 @@ class GraphModel:
         current = None if op is None else paint.box_of.get(op.name)
         # In a loop the same box has another value in each turn.
         run = run_key(trace, row, baseline), trace.position if self._program.owners else None
-        self._epoch += run != self._run
+        self.epoch += run != self._run
         self._run = run
         has_all = len(paint.closed) <= _LABELS_IN_STATE
         labelled = [box.id for box in paint.closed] if has_all else filter(None, [current])
         turn = f" · turn {stepper.turn[-1] + 1}" if stepper.turn and stepper.turn[-1] else ""
         return {
             "version": self._version,
-            "epoch": self._epoch,
+            "epoch": self.epoch,
             "at": len(self._program.body.params) - 1 if op is None else self._program.order[op.name],
             "current": current,
             "tag": f"step {stepper.position}{turn}",
@@ -102,6 +103,17 @@ class GraphModel:
     def toggle(self, box: str) -> bool:
         """Open or close a group. This and the next three give whether the scene changed."""
         return box in self._groups and self._set_open(self._open ^ {self._groups[box]})
+
+    def close_within(self, box: str | None) -> bool:
+        """Close all that is open inside a group, or with None in the whole picture."""
+        around = () if box is None else self._outline.parents[self.node_of(box)]
+        outer = set(around[: around.index(self._groups[box]) + 1]) if box else set()
+        inside = set(self._outline.nodes if box is None else self.nodes_of(box))
+        closing = {group for group in self._open if group.nodes[-1] in inside} - outer - self._bodies
+        return self._set_open(self._open - closing)
+
+    def nodes_of(self, box: str) -> tuple[str, ...]:
+        return self._groups[box].nodes if box in self._groups else (box,)
 
     def open_all(self) -> bool:
         return self._set_open(set(self._groups.values()))

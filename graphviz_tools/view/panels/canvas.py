@@ -26,6 +26,21 @@ def toggle(session: Session, box: str) -> None:
     session.redraw(session.graph.toggle(box))
 
 
+@command("close_within")
+def close_within(session: Session, box: str | None) -> None:
+    session.redraw(session.graph.close_within(box))
+
+
+@command("break_box")
+def break_box(session: Session, box: str) -> None:
+    """Remove the breakpoints on a box's ops, or if there are none, break at its last."""
+    nodes, breakpoints = session.graph.nodes_of(box), session.stepper.breakpoints
+    if any(each.node in nodes for each in breakpoints):
+        breakpoints[:] = [each for each in breakpoints if each.node not in nodes]
+    else:
+        session.stepper.break_at(nodes[-1])
+
+
 @command("focus")
 def focus(session: Session, name: str | None) -> None:
     session.redraw(session.graph.focus(name and session.program.node(name)))
@@ -33,13 +48,14 @@ def focus(session: Session, name: str | None) -> None:
 
 @query("labels")
 def labels(session: Session, boxes: list[str]) -> dict[str, Any]:
-    return session.graph.labels(session.trace, session.row, boxes, session.baseline)
+    found = session.graph.labels(session.trace, session.row, boxes, session.baseline)
+    return {"epoch": session.graph.epoch, "labels": found}
 
 
 @state_part("graph")
 def graph_state(session: Session) -> dict[str, Any]:
     selected = session.selected and session.program.node(session.selected)
-    return session.graph.state(session.stepper, session.row, selected, session.overlay)
+    return session.graph.state(session.stepper, session.row, selected, session.overlay, session.baseline)
 
 
 state_part("selected")(lambda session: session.selected)

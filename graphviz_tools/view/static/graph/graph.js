@@ -1,9 +1,212 @@
-// The graph pane.
-import { el } from "../dom.js";
+// The graph pane: joins the picture, the camera, the minimap and the bar to the session.
+import { asker } from "../context.js";
+import { el, set } from "../dom.js";
+import { keys } from "../registry.js";
+import { createBar } from "./bar.js";
+import { createCamera } from "./camera.js";
+import { fitFonts } from "./fonts.js";
+import { listenToGestures } from "./gestures.js";
+import { readLooks } from "./looks.js";
+import { createMinimap } from "./minimap.js";
+import { createPicture } from "./picture.js";
+
+/** @typedef {import("./geometry.js").Box} Box */
+/** @typedef {import("./geometry.js").Scene} Scene */
+
+const ZOOM_STEP = 1.25;
+
+/** @type {[key: string, action: string, help: string, live?: boolean][]} */
+const KEYS = [
+  ["j", "next", "Select the next box"],
+  ["k", "previous", "Select the previous box"],
+  ["Enter", "toggle", "Open or close a box", true],
+  ["o", "feeds", "Draw only what feeds the value", true],
+  ["f", "fit", "Fit the graph"],
+  ["+", "in", "Zoom in"],
+  ["-", "out", "Zoom out"],
+];
+keys.push(...KEYS.map(([key, action, help, live]) => ({ key, help, live, run: emitter(action) })));
+
+/** @param {string} action @returns {(ctx: import("../context.js").Context) => void} */
+function emitter(action) {
+  return (ctx) => ctx.emit("graph", action);
+}
 
 /** @param {HTMLElement} host @param {import("../context.js").Context} ctx */
 export function createGraph(host, ctx) {
-  const pane = el("div", "gvt-graph", ctx.get("scene").name);
+  /** Until the user moves the picture, it is framed afresh when the pane's size changes. */
+  let isMoved = false;
+  const onGesture = () => void (isMoved = true);
+  const camera = createCamera(onMove);
+  const picture = createPicture(camera, !ctx.recorded);
+  const minimap = createMinimap(camera, onGesture);
+  const bar = createBar(ctx);
+  const viewport = el("div", { class: "gvt-viewport", onclick, ondblclick }, picture.element);
+  const pane = el("div", { class: "gvt-graph", role: "group", "aria-label": "Graph" });
+  pane.append(bar.element, viewport, minimap.element);
   host.append(pane);
-  return { destroy: () => pane.remove() };
+
+  /** @type {Scene} */
+  let scene = ctx.get("scene");
+  let paint = ctx.get("state").graph;
+  /** @type {Map<string, import("./looks.js").Label>} */
+  let labels = new Map();
+  let looks = readLooks(paint, labels);
+
+  const askLabels = asker(
+    ctx,
+    "labels",
+    (found, { boxes }) => {
+      if (found.epoch !== paint.epoch) return;
+      const given = new Map(Object.entries(found.labels));
+      for (const id of boxes) if (given.has(id)) labels.set(id, given.get(id));
+      picture.paint(looks);
+    },
+    () => {},
+  );
+
+  function repaint() {
+    picture.paint(looks);
+    if (paint.allLabels) return;
+    const lacking = picture.readable().filter((box) => looks.status(box) === "done" && !labels.has(box.id));
+    if (lacking.length) askLabels({ boxes: lacking.map((box) => box.id) });
+  }
+
+  function onMove() {
+    if (picture.move()) repaint();
+    minimap.move();
+  }
+
+  const subject = () => picture.box(paint.selected ?? paint.current);
+
+  function begin() {
+    minimap.load(scene);
+    camera.begin(subject() ?? scene.boxes[0]);
+    minimap.paint(looks);
+  }
+
+  function load() {
+    picture.load(scene);
+    camera.setPicture(scene);
+    set(pane, { "data-downward": scene.downward });
+  }
+
+  /** @param {Scene} next */
+  function changeScene(next) {
+    const shift = next.name === scene.name && next.focus === scene.focus && stillShift(scene, next);
+    scene = next;
+    load();
+    isMoved = Boolean(shift);
+    if (!shift) return begin();
+    minimap.load(scene);
+    camera.pan(shift.x * camera.scale, shift.y * camera.scale);
+  }
+
+  function update() {
+    const [state, before] = [ctx.get("state"), paint];
+    paint = state.graph;
+    if (paint.epoch !== before.epoch || paint.allLabels) labels = new Map();
+    for (const [id, label] of Object.entries(paint.labels)) labels.set(id, label);
+    looks = readLooks(paint, labels);
+    if (ctx.get("scene") !== scene) changeScene(ctx.get("scene"));
+    const isStep = paint.tag !== before.tag;
+    const followed = isStep ? picture.box(paint.current) : state.selected !== selected && picture.box(paint.selected);
+    selected = state.selected;
+    if (followed && camera.width) camera.show(followed);
+    repaint();
+    minimap.paint(looks);
+    bar.show(scene, state, around(subject()));
+  }
+  let selected = ctx.get("state").selected;
+
+  /** The open groups around a box, outermost first. @param {Box | undefined} box */
+  function around(box) {
+    const frames = [];
+    for (let frame = picture.box(box?.parent); frame; frame = picture.box(frame.parent)) frames.unshift(frame);
+    return frames;
+  }
+
+  /** @param {MouseEvent} event */
+  function clicked(event) {
+    const target = /** @type {Element} */ (event.target);
+    const box = picture.box(target.closest("[data-box]")?.getAttribute("data-box"));
+    return { box, act: target.closest("[data-act]")?.getAttribute("data-act") };
+  }
+
+  /** @param {MouseEvent} event */
+  function onclick(event) {
+    const { box, act } = clicked(event);
+    if (!box || event.detail > 1) return;
+    if (act && !ctx.recorded) ctx.command(act === "break" ? "break_box" : "toggle", { box: box.id });
+    else if (!box.open) ctx.command("select", { name: box.node });
+  }
+
+  /** @param {MouseEvent} event */
+  function ondblclick(event) {
+    const { box, act } = clicked(event);
+    if (box?.count && !box.open && !act && !ctx.recorded) ctx.command("toggle", { box: box.id });
+  }
+
+  /** @param {number} by */
+  function selectNeighbour(by) {
+    const closed = scene.boxes.filter((box) => !box.open);
+    const next = closed[closed.findIndex((box) => box === subject()) + by];
+    if (next) ctx.command("select", { name: next.node });
+  }
+
+  /** @type {Record<string, () => unknown>} */
+  const actions = {
+    next: () => selectNeighbour(1),
+    previous: () => selectNeighbour(-1),
+    toggle() {
+      const box = subject()?.count ? subject() : picture.box(subject()?.parent);
+      if (box) ctx.command("toggle", { box: box.id });
+    },
+    feeds: () => ctx.command("focus", { name: scene.focus ? null : ctx.get("state").subject }),
+    fit: () => (onGesture(), camera.fit()),
+    in: () => (onGesture(), camera.zoom(ZOOM_STEP)),
+    out: () => (onGesture(), camera.zoom(1 / ZOOM_STEP)),
+  };
+  ctx.listen("graph", (action) => actions[action]());
+  listenToGestures(viewport, ctx.root, camera, onGesture);
+
+  const observer = new ResizeObserver(([{ contentRect }]) => {
+    // A notebook gives a view that is scrolled out of sight no size.
+    if (!contentRect.width || !contentRect.height) return;
+    Object.assign(camera, { width: contentRect.width, height: contentRect.height });
+    fitFonts(pane);
+    if (!isMoved) return begin();
+    minimap.load(scene);
+    minimap.paint(looks);
+    onMove();
+  });
+  observer.observe(viewport);
+  load();
+  update();
+  ctx.on("state", update);
+
+  return {
+    destroy() {
+      observer.disconnect();
+      pane.remove();
+    },
+  };
+}
+
+/**
+ * How far to move the picture so that a box that has opened or closed stays where it was.
+ * @param {Scene} before @param {Scene} after
+ */
+function stillShift(before, after) {
+  const old = new Map(before.boxes.map((box) => [box.id, box]));
+  const box = after.boxes.find((each) => old.has(each.id) && old.get(each.id)?.open !== each.open);
+  const was = old.get(box?.id ?? "");
+  if (!box || !was) return undefined;
+  // Across the flow it grows both ways, so what feeds it is held still instead.
+  const source = after.wires.find(([, target]) => !old.has(target) || target === box.id)?.[0];
+  const feeder = after.boxes.find((each) => each.id === source);
+  const [from, to] = feeder && old.has(feeder.id) ? [old.get(feeder.id) ?? was, feeder] : [was, box];
+  return after.downward
+    ? { x: from.x + from.width / 2 - to.x - to.width / 2, y: was.y - box.y }
+    : { x: was.x - box.x, y: from.y + from.height / 2 - to.y - to.height / 2 };
 }
