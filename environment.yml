@@ -15,6 +15,7 @@ dependencies:
   - pillow>=10
   - pyarrow>=16
   - pygraphviz>=2
+  - python-xxhash>=3
   - pip
   - pip:
       - .

@@ -59,7 +59,8 @@ def make_parser() -> argparse.ArgumentParser:
         "lab",
         lab.open_lab,
         "open JupyterLab on a notebook for a model, or on a copy of the tutorials",
-        "New files go in the current folder, and none is overwritten. Other options, such as --port=9000 or --no-browser, go to JupyterLab.",
+        "New files go in the current folder, and none is overwritten. "
+        "Other options, such as --port=9000 or --no-browser, go to JupyterLab.",
         "; default: random samples",
     )
     run = command(
@@ -113,7 +114,8 @@ def make_parser() -> argparse.ArgumentParser:
         "export",
         commands.export,
         "write the graph, a Vespa profile or a report",
-        "The suffix chooses: .svg, .png, .dot or .graphml for the graph, .profile for Vespa, .html for a report, which holds input data.",
+        "The suffix chooses: .svg, .png, .dot or .graphml for the graph, .profile for Vespa, "
+        ".html for a report, which holds input data.",
         "; its values are shown",
     )
     export.add_argument("path", metavar="OUTPUT", type=Path, nargs="?", help="the file to write")

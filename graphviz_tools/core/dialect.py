@@ -99,7 +99,7 @@ class Dialect:
     ) -> Iterable[Finding]:
         """Findings about a run as a whole.
 
-        `value` gives a value with unknown cells masked, or raises EvalError. `edited` has the nodes that overrides reach.
+        `value` gives a value with unknown cells masked, or raises EvalError. `edited` has the nodes that edits reach.
         """
         return ()
 

@@ -29,6 +29,8 @@ class Terms:
 
     values: Array
     cells: Mapping[str, Array]
+    labels: Sequence[str] = ()
+    """What each term is called, where the terms lie inside one cell of the operand, as in a labelled tensor."""
 
 
 def all_cells(call: Call, chosen: bool = True) -> Masks:
@@ -61,6 +63,8 @@ class Family:
 
     template: str | Callable[[Site], Expr | Sequence[Expr]] | None = None
     """The formula in Python's syntax over parameter names, or a function that builds it (or one for each result)."""
+    expansion: Callable[[Site], Expr] | None = field(default=None, kw_only=True)
+    """The same formula in the functions that expr.py lists, where `formula` is a short named call."""
 
     def formula(self, site: Site, result: int = 0) -> Expr:
         if isinstance(self.template, str):

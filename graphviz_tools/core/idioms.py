@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -26,10 +27,12 @@ class Idiom:
     name: str
     last: tuple[str, ...]
     """The kinds of op that can end it."""
-    match: Callable[[Program, Op], Match | None]
-    """Given a candidate for its last op."""
+    match: Callable[[Program, Op], Iterable[Match]]
+    """The ways in which it matches a candidate for its last op, the preferred one first."""
     definition: OpDef
     """Its meaning as one op. A run still executes the members; `evaluate` serves analyses and tests."""
+    absorbs_nonfinite: bool = False
+    """It makes NaNs or infs on purpose and removes them again, so those inside it are no finding."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,7 @@ class Fold:
     definition: OpDef
     members: tuple[Op, ...]
     """In execution order, without constants. Other ops may run between them."""
+    absorbs_nonfinite: bool = False
 
 
 class Pattern:
@@ -48,8 +52,8 @@ class Pattern:
     def matches(self, program: Program, argument: Argument, found: Match) -> Iterator[Match]:
         raise NotImplementedError
 
-    def __call__(self, program: Program, op: Op) -> Match | None:
-        return next(self.matches(program, op.name, Match()), None)
+    def __call__(self, program: Program, op: Op) -> Iterator[Match]:
+        return self.matches(program, op.name, Match())
 
 
 @dataclass(frozen=True)
@@ -119,23 +123,23 @@ def find_folds(program: Program) -> list[Fold]:
     taken: set[Op] = set()
     for op in reversed(program.ops.values()):
         for idiom in () if op in taken else ending_in.get(op.kind, ()):
-            match = _try(idiom, program, op)
-            members = _members(program, match.members if match else ())
-            if match and len(members) > 1 and taken.isdisjoint(members) and _is_sealed(program, members, op):
-                whole = Op(idiom.name, dict(match.args), op.results, op.types, name=op.name, span=op.span)
-                whole.scope, whole.origin = op.scope, op.origin
-                folds.append(Fold(whole, idiom.definition, members))
-                taken.update(members)
+            if fold := _fold(idiom, program, op, taken):
+                folds.append(fold)
+                taken.update(fold.members)
                 break
     return folds[::-1]
 
 
-def _try(idiom: Idiom, program: Program, op: Op) -> Match | None:
+def _fold(idiom: Idiom, program: Program, last: Op, taken: set[Op]) -> Fold | None:
     # A pattern may assume well-formed ops. A malformed one is reported by the checks, and simply does not fold.
-    try:
-        return idiom.match(program, op)
-    except program.MALFORMED:
-        return None
+    with contextlib.suppress(*program.MALFORMED):
+        for match in idiom.match(program, last):
+            members = _members(program, match.members)
+            if len(members) > 1 and taken.isdisjoint(members) and _is_sealed(program, members, last):
+                whole = Op(idiom.name, dict(match.args), last.results, last.types, name=last.name, span=last.span)
+                whole.scope, whole.origin = last.scope, last.origin
+                return Fold(whole, idiom.definition, members, idiom.absorbs_nonfinite)
+    return None
 
 
 def _members(program: Program, ops: Iterable[Op]) -> tuple[Op, ...]:

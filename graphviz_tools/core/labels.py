@@ -28,22 +28,19 @@ def _unique(wanted: Mapping[str, str], taken: set[str]) -> dict[str, str]:
     return {name: short if uses[short] == 1 and short not in taken else name for name, short in wanted.items()}
 
 
+def _matches(program: Program, name: str, pattern: str) -> bool:
+    forms = (name, program.dialect.tidy(name), _short(program, name))
+    return any(form == pattern or fnmatch.fnmatchcase(form, pattern) for form in forms)
+
+
 def _requested(program: Program, extra: SubScores, computed: list[str]) -> dict[str, str | None]:
     if isinstance(extra, Mapping):
         return {program.resolve(name): str(label) for label, name in extra.items()}
     found: dict[str, str | None] = {}
     for pattern in [extra] if isinstance(extra, str) else extra or ():
-        if pattern in program.types:
-            names = [pattern]
-        else:
-            names = [
-                name
-                for name in computed
-                if any(
-                    form == pattern or fnmatch.fnmatchcase(form, pattern)
-                    for form in (name, program.dialect.tidy(name), _short(program, name))
-                )
-            ] or ([program.resolve(pattern)] if program.knows(pattern) else [])
+        names = [] if pattern in program.types else [name for name in computed if _matches(program, name, pattern)]
+        if not names and program.knows(pattern):
+            names = [program.resolve(pattern)]
         if not names:
             raise UnknownNameError(
                 f"sub_scores= has {pattern!r}, which no value matches.{did_you_mean(pattern, computed)}"
@@ -67,7 +64,7 @@ def sub_score_labels(program: Program, declared: Mapping[str, str | None], extra
 
 
 def shown_names(program: Program) -> dict[str, str]:
-    """A short name for every value, no two alike. Sub-scores have first choice, then computed values, then constants."""
+    """A short name for every value, no two alike. Sub-scores choose first, then computed values, then constants."""
     shown = dict(program.labels)
     taken = {*program.types, *shown.values()}
     for constants in (False, True):

@@ -33,7 +33,14 @@ class RowAxis:
     def take(self, value: Array, rows: Array) -> Array:
         if self.added:
             return np.asarray(value[rows[0]])
-        return np.take(value, (rows[:, None] * self.stride + np.arange(self.stride)).ravel(), axis=self.axis)
+        entries = (rows[:, None] * self.stride + np.arange(self.stride)).ravel()
+        return np.asarray(np.take(value, entries, axis=self.axis))
+
+    def first_row(self, shape: tuple[int, ...]) -> Array:
+        """A mask of the cells that belong to the first candidate."""
+        cells = np.zeros(shape, bool)
+        cells[(slice(None),) * self.axis + (slice(self.stride),)] = True
+        return cells
 
     def join(self, parts: Sequence[Array], rows: int) -> Array:
         if self.added:

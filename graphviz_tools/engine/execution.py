@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core.definitions import OpDef
-from ..core.errors import EvalError
+from ..core.errors import EvalError, InputError
 from ..core.findings import Finding
 from ..core.inputs import Inputs
 from ..core.limits import limits
@@ -18,6 +18,7 @@ from ..core.program import Program
 from ..core.sites import Call
 from ..core.types import FLOAT_DTYPES, OBJECT, element_of, shape_text
 from .memory import Memory
+from .overrides import MISFIT
 from .plans import Plan, Plans
 from .record import Place, Record
 from .schedule import Schedule, Turn, Visit
@@ -90,6 +91,15 @@ class Execution:
             self._recompute(place)
         return self.memory.held[place]
 
+    def check_overrides(self) -> None:
+        """Refuse an override that does not fit its value, among those that the run has reached."""
+        for name in self.settings.overrides:
+            try:
+                self.value(name, len(self.record.steps))
+            except EvalError as error:
+                if error.kind == MISFIT:
+                    raise InputError(str(error)) from None
+
     def call(self, op: Op, position: int) -> Call:
         """`op`, or a fold's stand-in, with the operands that it had when it ran at `position`."""
         plan = self.plans[op]
@@ -131,9 +141,10 @@ class Execution:
         """Evaluate one op and hold its results, or record why there are none."""
         plan, overrides, record = self.plans[op], self.settings.overrides, self.record
         replaced = [name for name in op.results if name in overrides] if overrides else ()
+        # Where the number of rows is open, the op still runs, to show whether the override has that many.
         is_supplied = replaced and all(
-            name in overrides and overrides[name].stands_alone(type_)
-            for name, type_ in zip(op.results, op.types, strict=True)
+            name in overrides and overrides[name].stands_alone(type_) and shape is not None and not self.inputs.batched
+            for name, type_, shape in zip(op.results, op.types, plan.shapes, strict=True)
         )
         is_handed_on = plan.definition.is_control_flow or (op.name, position) in record.passed
         if not is_supplied and not is_handed_on:
@@ -181,7 +192,7 @@ class Execution:
                         "invalid", f"{name} is declared as {declared}, but has shape {shape_text(array.shape)}."
                     )
                 self._misshapen.add(name)
-            if is_float(array) != (dtype in FLOAT_DTYPES) or (array.dtype == bool) != (dtype == bool):
+            if is_float(array) != (dtype in FLOAT_DTYPES) or (array.dtype.kind == "b") != (dtype.kind == "b"):
                 call.report("invalid", f"{name} is declared as {declared}, but {call.op.type} gives {_kind(array)}.")
         return array if dtype.kind == "U" else round_to(array, dtype)
 
@@ -201,9 +212,10 @@ class Execution:
             record.failures[place] = self._explained(op, error)
 
     def _overridden(self, name: str, computed: Any) -> Any:
-        dtype = self.settings.dtype(self.program, name)
+        override, type_ = self.settings.overrides[name], self.program.types[name]
+        override.check_rows(name, type_, self.inputs, computed)
         with np.errstate(all="ignore"):
-            return self.settings.overrides[name].apply(name, self.program.types[name], dtype, computed)
+            return override.apply(name, type_, self.settings.dtype(self.program, name), computed)
 
     def _explained(self, op: Op, error: Exception) -> EvalError:
         if isinstance(error, EvalError) and error.op is not None:

@@ -60,6 +60,7 @@ def nonfinite_findings(execution: Execution, position: int) -> list[Finding]:
     program = execution.program
     op = execution.record.steps[position - 1]
     fold = program.fold_of.get(op.name)
+    fold = fold if fold and fold.absorbs_nonfinite else None
     if not program.affects(op.name) or (fold and fold.op.name != op.name):
         return []
     found = list(births(execution, fold.op if fold else op, position))

@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import EvalError, InputError
+from ..core.inputs import Inputs
 from ..core.numbers import round_to
 from ..core.program import Program
 from ..core.types import OBJECT, Type, shape_text
 from ..tables.convert import checked_array
 
 Index = tuple[int, ...]
+MISFIT = "override"
+"""The kind of EvalError for an override that turns out not to fit the run."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +49,19 @@ class Override:
                 # With a single candidate, a value may have no row axis.
                 value[() if value.ndim == 0 and index == (0,) else index] = cell
             except (IndexError, ValueError):
-                raise EvalError(
-                    f"{name} has shape {shape_text(value.shape)}, so it has no cell {list(index)}."
-                ) from None
+                message = f"{name} has shape {shape_text(value.shape)}, so it has no cell {list(index)}."
+                raise EvalError(message, MISFIT) from None
         return value
+
+    def check_rows(self, name: str, type_: Type, inputs: Inputs, computed: Any) -> None:
+        """Only a run knows how many rows a value has, since a table may be longer than the declared batch."""
+        if np.shape(computed)[:1] == (inputs.rows,):
+            shape = np.shape(computed)
+        else:
+            shape = () if inputs.batched or type_.inferred else type_.static_shape or ()
+        given = self.whole.shape if isinstance(self.whole, np.ndarray) else ()
+        if shape and given and given[0] != shape[0]:
+            raise EvalError(f"{name} has shape {shape_text(shape)}, but its override has {shape_text(given)}.", MISFIT)
 
 
 def read_override(program: Program, name: str, given: Any) -> Override:

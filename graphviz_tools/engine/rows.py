@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.definitions import OpDef
 from ..core.errors import EvalError, InputError
-from ..core.families import ShapeOnly
+from ..core.families import Movement, ShapeOnly
 from ..core.inputs import Inputs
 from ..core.numbers import is_float, is_numeric
 from ..core.ops import Op, operands_of
@@ -126,7 +126,7 @@ class _Trial:
             elif (
                 (has_rows or not self.is_fixed or reads & self.loose)
                 and not definition.sized_by_data
-                and (axis := self._axis(values))
+                and (axis := self._axis(op, name, values))
             ):
                 self.axes[name] = axis
             elif has_rows and is_hidden:
@@ -136,7 +136,7 @@ class _Trial:
             if name in self.program.watched and name in self.axes and self.axes[name].axis:
                 raise self._refusal(f"{name} does not have its rows along axis 0")
 
-    def _axis(self, values: Sequence[Any]) -> RowAxis | None:
+    def _axis(self, op: Op, name: str, values: Sequence[Any]) -> RowAxis | None:
         plain, turned, changed = values
         if not is_numeric(plain):
             return None
@@ -149,9 +149,24 @@ class _Trial:
                 has_room
                 and _same(np.roll(plain, axis.stride, index), turned)
                 and _same(axis.take(plain, first), axis.take(changed, first))
+                and self._reads_own_row(op, name, axis.first_row(plain.shape))
             ):
                 return axis
         return None
+
+    def _reads_own_row(self, op: Op, name: str, first_row: Array) -> bool:
+        """Trial values can happen to be equal in all rows, so the op's family is asked too, if it knows its cells."""
+        run, family = self.runs[0], self.program.definition(op).family
+        if not family.exact or op.name in self.program.fold_of:
+            return True
+        call = run.call(op, len(run.record.steps))
+        masks = call.operands(call.depends(first_row, op.results.index(name)))
+        return not any(
+            (cells & ~self.axes[operand].first_row(cells.shape)).any()
+            for param, operand, cells in masks
+            if isinstance(operand, str) and operand in self.axes
+            if not isinstance(family, Movement) or param in family.data
+        )
 
     def _batched(self, op: Op) -> BatchedDef | None:
         """None if the op can take all the rows at once."""

@@ -80,7 +80,7 @@ class Schedule:
         definition = self._execution.program.definition(op)
         if problem := missing_operands(op, definition):
             raise EvalError(problem)
-        args: dict[str, Any] = {param: () for param in definition.variadic}
+        args: dict[str, Any] = dict.fromkeys(definition.variadic, ())
         for param, argument in op.args.items():
             if definition.accepts(param):
                 handles = tuple(map(handle, operands_of(argument)))

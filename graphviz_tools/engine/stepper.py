@@ -179,8 +179,9 @@ class Stepper:
         was_at_end = self.position > 0 and self.trace.finished
         previous = self.execution if self.execution.inputs is self.unedited.inputs else self.unedited
         execution = Execution(self.program, self.unedited.inputs, settings, previous) if edits else self.unedited
-        self.execution, self.edits = execution, edits
-        self.seek(math.inf if was_at_end else self.position)
+        position = execution.advance(math.inf if was_at_end else self.position)
+        execution.check_overrides()
+        self.execution, self.edits, self.position = execution, edits, position
 
     def _forward(self, stops: Stop, deadline: float = math.inf) -> bool:
         while self.execution.advance(self.position + 1) > self.position:

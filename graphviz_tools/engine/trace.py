@@ -20,6 +20,7 @@ from ..core.types import Type
 from ..core.values import has_unknown
 from ..tables import read_inputs
 from .execution import Execution
+from .headers import misplaced_columns
 from .nonfinite import nonfinite_findings
 from .record import Passed
 from .settings import Settings
@@ -74,7 +75,7 @@ class Trace(Mapping[str, Any]):
     @cached_property
     def findings(self) -> Findings:
         """What went wrong up to this position."""
-        found = list(self.inputs.findings)
+        found = [*self.inputs.findings, *misplaced_columns(self.execution, self.position)]
         first_step: dict[tuple[str, str | None], int] = {}
         for position in range(1, self.position + 1):
             for finding in self.findings_at(position):
@@ -167,7 +168,8 @@ class Trace(Mapping[str, Any]):
         if key not in cache:
             execution = self.execution
             op = execution.record.steps[position - 1]
-            found = list(check_op(self.program, op))
+            is_supplied = op.name in execution.settings.overrides and not self.at(position).failure(op.name)
+            found = [each for each in check_op(self.program, op) if not (is_supplied and each.kind == "unsupported")]
             failure = execution.record.failures.get((op.name, position))
             # A failure is news at its root, unless a check has said it better. A constant has no step of its own.
             if failure and (failure.op in self.program.constants or (failure.op == op.name and not found)):
@@ -259,4 +261,6 @@ def run(
     """
     settings = Settings.read(program, precision, overrides, keep_fp32, seed)
     execution = Execution(program, read_inputs(program, inputs), settings)
-    return Trace(execution, execution.advance())
+    end = execution.advance()
+    execution.check_overrides()
+    return Trace(execution, end)

@@ -28,10 +28,10 @@ def read_inputs(program: Program, given: Any) -> Inputs:
         given = program.dialect.read_inputs(program, given)
     elif not _suits(program, given):
         return _checked(program, given)
+    if isinstance(given, str | os.PathLike):
+        given = program.dialect.read_inputs(program, read_file(Path(given)))
     if isinstance(given, Inputs):
         return given
-    if isinstance(given, str | os.PathLike):
-        given = read_file(Path(given))
     if _is_pandas(given):
         from .frames import frame_inputs
 

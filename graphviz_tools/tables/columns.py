@@ -66,6 +66,11 @@ class Column:
         return bool(self.series.iloc[:10_000].astype(str).is_unique)
 
     @property
+    def has_units(self) -> bool:
+        """Whether every cell is a number with something short around it, such as a unit."""
+        return all(re.fullmatch(r"\W{0,2}\d[\d.,]* ?\D{0,8}", str(cell)) for cell in self._sample)
+
+    @property
     def is_whole(self) -> bool:
         return not self.is_vector and all(re.fullmatch(r"\d+(\.0)?", str(cell)) for cell in self._sample)
 
@@ -86,7 +91,7 @@ class Column:
                 if _is_vector(cell) or not _is_absent(cell):
                     numbers[row] = self._number(cell, shape)
             except (ValueError, TypeError):
-                place = f"row {row + 1}" + (f" ({ids.series.iloc[row]})" if ids else "")
+                place = f"row {row + 1}" + (f" ({ids.series.iloc[row]})" if ids and ids.series.iloc[row] else "")
                 kind = f"a vector of {self.width} numbers like the others" if self.is_vector else "a number"
                 raise InputError(f"Column {self}, {place}: {str(cell)[:60]!r} is not {kind}.") from None
         return numbers

@@ -31,7 +31,7 @@ def checked_array(what: str, type_: Type, given: Any) -> Array:
         found = number_text(numbers[cell]).replace("NaN", "NaN (or is empty)")
         place = f"cell {list(cell)}" if cell else "it"
         raise InputError(f"{_start(what)} is {type_}, so it takes {expected}, but {place} is {found}.")
-    return numbers.astype(type_.dtype)
+    return np.asarray(numbers).astype(type_.dtype)
 
 
 def _as_array(what: str, type_: Type, given: Any) -> Array:
@@ -40,7 +40,7 @@ def _as_array(what: str, type_: Type, given: Any) -> Array:
         given = given.detach().cpu()
         given = (given.double() if given.is_floating_point() else given).numpy()
     if isinstance(given, np.ma.MaskedArray):
-        given = given.astype(np.float64).filled(np.nan)
+        given = np.ma.filled(given.astype(np.float64), np.nan)
     try:
         array = np.array(given, order="C")
     except (ValueError, TypeError):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,19 +18,22 @@ from .cells import decimal_evidence, parse_cell
 from .layout import Layout, choose_decimal, find_layout
 
 _BLOCK_BYTES = 2**22
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 
 def delimited_chunks(path: Path, rows: int | None) -> Iterator[pd.DataFrame]:
     layout = find_layout(path)
-    is_first = True
+    sums = None
     for table in _text_chunks(path, layout, rows):
         table = _without_empty_rows(table, layout)
         if table.num_rows:
             if layout.decimal is None:
                 layout = dataclasses.replace(layout, decimal=_late_decimal(path, table, layout))
-            yield _frame(table, layout)
-            is_first = False
-    if is_first:
+            frame = _frame(table, layout)
+            added = frame.select_dtypes("number").sum()
+            sums = added if sums is None or not added.index.equals(sums.index) else sums + added
+            yield _without_total(frame, sums)
+    if sums is None:
         raise InputError(f"{path.name} has a header but no rows of numbers.")
 
 
@@ -37,7 +41,7 @@ def _text_chunks(path: Path, layout: Layout, rows: int | None) -> Iterator[Any]:
     ragged: list[Any] = []
 
     def on_ragged_row(row: Any) -> str:
-        if not row.text.strip(f' \t"{layout.separator}') or row.text.startswith("#"):
+        if not row.text.strip(f' \t"{layout.separator}') or row.text.startswith(("#", "```")):
             return "skip"
         ragged.append(row)
         return "error"
@@ -50,7 +54,9 @@ def _text_chunks(path: Path, layout: Layout, rows: int | None) -> Iterator[Any]:
             pyarrow.csv.ReadOptions(
                 use_threads=False, block_size=_BLOCK_BYTES, skip_rows=layout.skipped_lines, column_names=names
             ),
-            pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged_row),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged_row
+            ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ) as reader:
             for batch in reader:
@@ -61,8 +67,8 @@ def _text_chunks(path: Path, layout: Layout, rows: int | None) -> Iterator[Any]:
     except pa.ArrowInvalid as error:
         if ragged:
             raise InputError(
-                f"{path.name}: the row {ragged[0].text[:60]!r} has {ragged[0].actual_columns} cells, but the others have "
-                f"{layout.width}. Give every row the same number of cells, or remove it."
+                f"{path.name}: the row {ragged[0].text[:60]!r} has {ragged[0].actual_columns} cells, but the others "
+                f"have {layout.width}. Give every row the same number of cells, or remove it."
             ) from None
         if "UTF8" in str(error):
             raise InputError(f"{path.name} is not UTF-8 text. Save it as CSV UTF-8.") from None
@@ -77,12 +83,22 @@ def _without_empty_rows(table: Any, layout: Layout) -> Any:
     columns = [pc.utf8_trim_whitespace(column) for column in table.columns]
     table = pa.table(columns, names=table.column_names)
     # In a single column, a quoted empty cell is how a missing value is written.
-    unwanted = [[""] * layout.width] * (layout.width > 1) + [layout.header] * bool(layout.header)
-    for cells in unwanted:
+    empty = [""] * layout.width if layout.width > 1 else None
+    for cells in filter(None, [empty, layout.header]):
         if pc.any(pc.equal(table.column(0), cells[0])).as_py():
             same = (pc.equal(column, cell) for column, cell in zip(table.columns, cells, strict=True))
             table = table.filter(pc.invert(functools.reduce(pc.and_, same)))
     return table
+
+
+def _without_total(frame: pd.DataFrame, sums: pd.Series) -> pd.DataFrame:
+    """Drops a spreadsheet's row of totals. `sums` include that row, which so holds half of each."""
+    label, last = str(frame.iloc[-1, 0]), frame.iloc[-1:].select_dtypes("number").iloc[0].to_numpy(float)
+    given = ~np.isnan(last)
+    if not _TOTAL.fullmatch(label) or not np.allclose(2 * last[given], sums.to_numpy(float)[given], rtol=1e-3):
+        return frame
+    frame.attrs["notes"] += (f"The last row, {label}, holds the sums of the others, and was skipped.",)
+    return frame.iloc[:-1]
 
 
 def _late_decimal(path: Path, table: Any, layout: Layout) -> str | None:

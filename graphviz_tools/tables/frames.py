@@ -1,92 +1,28 @@
-"""Turns DataFrames into inputs: finds the ids, and which columns feed which input."""
+"""Turns DataFrames into inputs: finds which columns feed which input."""
 
 import math
 import re
+from collections import Counter
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, did_you_mean
-from ..core.findings import Finding, brief, counted
+from ..core.findings import brief, counted
 from ..core.inputs import Inputs
 from ..core.program import Program
 from ..core.types import Array, Type
 from .binding import required_inputs, wants
 from .columns import Column
+from .ids import Table, is_plain_id
 from .shapes import expected
-
-_ID_WORDS = "id|key|name|candidate|cand|item|doc|document|docid|itemid|uid|uuid|sku|row|index|no|nr|#"
-_PLAIN_ID = re.compile(rf"({_ID_WORDS})|(candidate|cand|item|doc|row)[ _-]?(id|no|number)", re.IGNORECASE)
-_ANY_ID = re.compile(rf"(?i:{_PLAIN_ID.pattern}|.*[ _.-](id|key)|id[ _.-].*)|.*[a-z](Id|ID)")
-_UNNAMED = re.compile(r"|Unnamed: \d+|index|level_0")
-
-
-@dataclass
-class _Table:
-    """A frame's columns that no one has claimed yet, and its ids."""
-
-    columns: list[Column]
-    rows: int
-    ids: Column | None
-    notes: list[str]
-
-    @classmethod
-    def of(cls, frame: pd.DataFrame | pd.Series) -> "_Table":
-        notes = list(frame.attrs.get("notes", ()))
-        frame = frame.to_frame(frame.name) if isinstance(frame, pd.Series) else frame
-        if frame.empty:
-            raise InputError(f"The table has no {'rows' if len(frame.columns) else 'columns'}.")
-        columns = [Column(name, frame.iloc[:, index]) for index, name in enumerate(frame.columns)]
-        columns = [column for column in columns if not (_UNNAMED.fullmatch(column.name) and column.is_empty)] or columns
-        index = frame.index
-        is_default = index.name is None and index.equals(pd.RangeIndex(len(index)))
-        ids = None if is_default else Column(index.name or "", pd.Series(index.to_flat_index()))
-        return cls(columns, len(frame), ids, notes)
-
-    def take_ids(self, spare: int | None) -> None:
-        """Set aside the columns that label rows. `spare` is how many numbers a row has beyond those needed."""
-        texts = [column for column in self.columns if column.is_text]
-        numbered = []
-        for column in self.columns:
-            is_index = column is self.columns[0] and _UNNAMED.fullmatch(column.name) and column.has_header
-            is_id = (
-                _PLAIN_ID.fullmatch(column.name)
-                if spare is None
-                else spare > len(numbered) and _ANY_ID.fullmatch(column.name)
-            )
-            if not column.is_text and (is_index or is_id) and column.is_whole:
-                numbered.append(column)
-        # Row numbers left over from filtering or saving say less than a column that someone named.
-        index = [self.ids] if self.ids else []
-        choices = sorted(
-            [*index, *texts, *numbered],
-            key=lambda column: (
-                not column.is_unique,
-                not column.is_text and bool(_UNNAMED.fullmatch(column.name)),
-                column not in index and not _ANY_ID.fullmatch(column.name),
-            ),
-        )
-        self.ids = choices[0] if choices else None
-        self.columns = [column for column in self.columns if column not in choices]
-        self.ignore([column for column in choices[1:] if column not in index and not _UNNAMED.fullmatch(column.name)])
-
-    def ignore(self, columns: list[Column]) -> None:
-        if columns:
-            self.notes.append(f"No input takes the {'column' if len(columns) == 1 else 'columns'} {brief(columns)}.")
-
-    def inputs(self, arrays: dict[str, Any], features: dict[str, tuple[str, ...]]) -> Inputs:
-        ids = None if self.ids is None else tuple(self.ids.series.tolist())
-        id_name = None if self.ids is None or _UNNAMED.fullmatch(self.ids.name) else self.ids.name
-        notes = tuple(Finding("ignored", None, note, "note") for note in self.notes)
-        return Inputs(arrays, self.rows, ids, id_name, features, findings=notes)
 
 
 def frame_inputs(program: Program, frame: pd.DataFrame | pd.Series) -> Inputs:
     """One table for all the inputs: by name, or for a lone input its features in order."""
-    table, required = _Table.of(frame), required_inputs(program)
+    table, required = Table.of(frame), required_inputs(program)
     groups = {name: _columns_named(name, table.columns, program) for name in program.inputs}
     groups = {name: columns for name, columns in groups.items() if columns}
     if len(required) == 1:
@@ -107,16 +43,15 @@ def frame_inputs(program: Program, frame: pd.DataFrame | pd.Series) -> Inputs:
 def aligned_inputs(program: Program, named: Mapping[str, Any]) -> Inputs:
     """Inputs by name, some of them tables. Tables that list the same ids in another order are lined up."""
     is_table = {name: isinstance(value, pd.DataFrame | pd.Series) for name, value in named.items()}
-    parts = {name: _whole_table(name, program.types[name], _Table.of(named[name])) for name in named if is_table[name]}
+    parts = {name: _whole_table(name, program.types[name], Table.of(named[name])) for name in named if is_table[name]}
     lead_name, lead = max(parts.items(), key=lambda item: (item[1].rows or 0, item[1].ids is not None))
     arrays = dict(named)
     for name, part in parts.items():
         arrays[name] = part[name]
         is_same_batch = (program.types[name].shape or ())[:1] == (program.types[lead_name].shape or ())[:1]
         if part.rows != lead.rows and part.rows != 1 and is_same_batch:
-            raise InputError(
-                f"Each table needs a row for each candidate, but {lead_name} has {lead.rows} and {name} has {part.rows}."
-            )
+            counts = f"{lead_name} has {lead.rows} and {name} has {part.rows}"
+            raise InputError(f"Each table needs a row for each candidate, but {counts}.")
         if part.ids is not None and lead.ids is not None and part.rows == lead.rows and part.ids != lead.ids:
             arrays[name] = part[name][_order(name, part.ids, lead_name, lead.ids)]
     features = {name: names for part in parts.values() for name, names in part.features.items()}
@@ -137,25 +72,10 @@ def _order(name: str, ids: tuple[Hashable, ...], lead_name: str, lead_ids: tuple
     return [places[each] for each in lead_ids]
 
 
-def _whole_table(name: str, type_: Type, table: _Table) -> Inputs:
-    width = _row_width(type_)
+def _whole_table(name: str, type_: Type, table: Table) -> Inputs:
     if type_.element != "string":
-        numbers = sum(column.width for column in table.columns if not column.is_text)
-        texts = [column for column in table.columns if column.is_text]
-        if width is not None and numbers == width - 1 and len(texts) > (table.ids is None) and not texts[-1].is_unique:
-            texts[-1].numbers(table.ids or texts[0])
-        table.take_ids(
-            None
-            if width is None
-            or (
-                numbers == width
-                and not texts
-                and table.ids is None
-                and width > 1
-                and _PLAIN_ID.fullmatch(table.columns[0].name)
-            )
-            else numbers - width
-        )
+        table.take_ids(_spare_numbers(table, _row_width(type_)))
+        table.drop_blank_columns(_row_width(type_))
     if not table.columns:
         raise InputError(f"The input {name} is {expected(type_)}, but the table has no column of numbers.")
     features = _features(table.columns)
@@ -163,16 +83,29 @@ def _whole_table(name: str, type_: Type, table: _Table) -> Inputs:
     return table.inputs({name: array}, {name: features} if features and array.ndim == 2 else {})
 
 
+def _spare_numbers(table: Table, width: int | None) -> int | None:
+    """How many of a row's numbers the input does not need, so that they may be ids. None leaves it to their names."""
+    if width is None:
+        return None
+    texts = [column for column in table.columns if column.is_text]
+    spare = sum(column.width for column in table.columns if not column.is_text) - width
+    if spare == -1 and len(texts) > (table.ids is None) and (texts[-1].has_units or not texts[-1].is_unique):
+        # It is the missing feature, spoiled by words or units. Reading it names the first of them.
+        texts[-1].numbers(table.ids or texts[0])
+    # An id must not pass for the first feature of a table that lacks one.
+    starts_with_id = not texts and table.ids is None and width > 1 and is_plain_id(table.columns[0])
+    return None if spare == 0 and starts_with_id else spare
+
+
 def _row_width(type_: Type) -> int | None:
     sizes = None if type_.shape is None else type_.shape[1:]
     return None if sizes is None or None in sizes else math.prod(size or 0 for size in sizes)
 
 
-def _joined(name: str, type_: Type, columns: list[Column], table: _Table) -> Array:
+def _joined(name: str, type_: Type, columns: list[Column], table: Table) -> Array:
     if type_.element == "string":
-        return np.stack([column.series.to_numpy(str) for column in columns], axis=1).reshape(
-            -1, *(type_.shape or ())[1:]
-        )  # type: ignore[arg-type]
+        texts = np.stack([column.series.to_numpy(str) for column in columns], axis=1)
+        return texts[:, 0] if len(type_.shape or ()) < 2 and len(columns) == 1 else texts
     blocks = [column.numbers(table.ids) for column in columns]
     if len(blocks) == 1 and blocks[0].ndim > 2 and blocks[0].ndim == len(type_.shape or blocks[0].shape):
         return blocks[0]
@@ -200,11 +133,8 @@ def _features(columns: list[Column]) -> tuple[str, ...]:
         for column in columns
         for index in range(column.width)
     ]
-    return (
-        tuple(name if name and names.count(name) == 1 else f"{name}[{at}]" for at, name in enumerate(names))
-        if len(set(names)) < len(names) or "" in names
-        else tuple(names)
-    )
+    counts = Counter(names)
+    return tuple(name if name and counts[name] == 1 else f"{name}[{at}]" for at, name in enumerate(names))
 
 
 def _plain(name: str) -> str:

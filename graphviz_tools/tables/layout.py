@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ..core.errors import InputError
 from .cells import decimal_evidence, is_missing, is_number
@@ -14,8 +15,16 @@ _SAMPLE_LINES = 300
 _LONGEST_LINE = 2**22
 # A comma comes last because it may be the decimal mark of a file that has another separator.
 _SEPARATORS = "\t;|,"
-Row = tuple[int, list[str]]
-"""A row's last line number, and its cells."""
+
+
+class Row(NamedTuple):
+    line: int
+    """The number of its last line."""
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
 
 
 @dataclass(frozen=True)
@@ -32,53 +41,70 @@ class Layout:
 
 
 def find_layout(path: Path) -> Layout:
+    lines = _first_lines(path)
+    separator, rows = _split(path, lines)
+    if not rows:
+        raise InputError(f"{path.name} is empty.")
+    width = _usual_width(rows)
+    header, first_data = _find_header(path, rows, width)
+    columns = [[row.cells[index] for row in rows[first_data:] if index < len(row.cells)] for index in range(width)]
+    text_columns = frozenset(index for index, cells in enumerate(columns) if _is_text(cells))
+    numbers = (cell for index, cells in enumerate(columns) if index not in text_columns for cell in cells)
+    titles = rows[: first_data - bool(header)]
+    notes = []
+    if titles and not lines[0].lower().startswith("sep="):
+        notes.append(f"{path.name}: the text above the table was skipped ({titles[-1].cells[0][:40]!r}).")
+    return Layout(
+        separator,
+        skipped_lines=rows[first_data - 1].line if first_data else 0,
+        width=width,
+        header=_column_names(path, header, columns) if header else None,
+        decimal=choose_decimal(path, decimal_evidence(numbers), separator),
+        text_columns=text_columns,
+        notes=tuple(notes),
+    )
+
+
+def _first_lines(path: Path) -> list[str]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         lines = list(itertools.islice(iter(lambda: file.readline(_LONGEST_LINE), ""), _SAMPLE_LINES))
     if any("\0" in line for line in lines):
         raise InputError(f"{path.name} is not UTF-8 text. Save it as CSV UTF-8, or as Parquet, .npy or .npz.")
     if lines and lines[0].lstrip().startswith(("{", "[{", "[[", "<")):
         raise InputError(f"{path.name} looks like JSON or markup. Give a CSV, Parquet, .npy or .npz file.")
-    separator, rows = _split(path, lines)
-    if not rows:
-        raise InputError(f"{path.name} is empty.")
-    width = _usual_width(rows)
-    start = next((at for at, (_, cells) in enumerate(rows) if len(cells) >= width and _is_data(cells)), None)
-    above = [row for row in rows[: len(rows) if start is None else start] if len(row[1]) >= width - 1]
-    notes = []
+    return lines
+
+
+def _find_header(path: Path, rows: list[Row], width: int) -> tuple[Row | None, int]:
+    """The header, if there is one, and the index of the row after it or of the first row of data."""
+    start = next((at for at, row in enumerate(rows) if len(row.cells) >= width and _is_data(row.cells)), None)
     if start is not None and _is_numbered_header(path, rows[start:]):
-        above = [rows[start]]
-    fullest = max(reversed(above), key=lambda row: sum(map(bool, map(str.strip, row[1]))), default=None)
-    header = above[0] if start is None and above else fullest
-    if header and width > 2 and sum(bool(cell.strip()) for cell in header[1]) < 2:
-        header = None
-    data = rows[rows.index(header) + 1 :] if header else rows[start or 0 :]
-    skipped = header[0] if header else rows[start - 1][0] if start else 0
-    if (titles := rows.index(header) if header else start) and not lines[0].lower().startswith("sep="):
-        notes.append(f"{path.name}: the text above the table was skipped ({rows[titles - 1][1][0][:40]!r}).")
-    columns = [[cells[index] for _, cells in data if index < len(cells)] for index in range(width)]
-    text_columns = frozenset(index for index, cells in enumerate(columns) if _is_text(cells))
-    numbers = (cell for index, cells in enumerate(columns) if index not in text_columns for cell in cells)
-    names = header and [""] * (width - len(header[1])) + [name.strip() for name in header[1][:width]]
-    if header and len(header[1]) > width and any(header[1][width:]):
-        raise InputError(
-            f"{path.name}, line {header[0]}: the header has {len(header[1])} cells, but the rows have {width}."
-        )
-    if header and len(header[1]) < width and not any(map(str.strip, columns[-1])):
-        names = [*(name.strip() for name in header[1]), ""]
-    elif header and len(header[1]) < width and 0 not in text_columns and len(set(columns[0])) < len(columns[0]):
-        raise InputError(
-            f"{path.name}, line {header[0]}: the header has {len(header[1])} cells, but the rows have {width}."
-        )
-    decimal = choose_decimal(path, decimal_evidence(numbers), separator)
-    return Layout(separator, skipped, width, names, decimal, text_columns, tuple(notes))
+        return rows[start], start + 1
+    # R leaves out the header's first cell when it writes row names.
+    above = [row for row in rows[:start] if len(row.cells) >= width - 1]
+    if above:
+        header = above[0] if start is None else max(reversed(above), key=lambda row: row.filled)
+        if width <= 2 or header.filled >= 2:
+            return header, rows.index(header) + 1
+    return None, start or 0
+
+
+def _column_names(path: Path, header: Row, columns: list[list[str]]) -> list[str]:
+    names, width = [name.strip() for name in header.cells], len(columns)
+    if len(names) >= width and not any(names[width:]):
+        return names[:width]
+    if len(names) < width and not any(map(str.strip, columns[-1])):
+        return [*names, ""]
+    if len(names) < width and (_is_text(columns[0]) or len(set(columns[0])) == len(columns[0])):
+        return ["", *names]
+    raise InputError(f"{path.name}, line {header.line}: the header has {len(names)} cells, but the rows have {width}.")
 
 
 def choose_decimal(path: Path, evidence: dict[str, str], separator: str) -> str | None:
     marks = [mark for mark in ".," if mark in evidence]
     if len(marks) == 2:
-        raise InputError(
-            f"{path.name} has both decimal points ({evidence['.']}) and decimal commas ({evidence[',']}). Save it with one kind."
-        )
+        both = f"decimal points ({evidence['.']}) and decimal commas ({evidence[',']})"
+        raise InputError(f"{path.name} has both {both}. Save it with one kind.")
     if marks or "?" not in evidence:
         return marks[0] if marks else None
     if "," not in evidence["?"] and separator != ";":
@@ -93,7 +119,7 @@ def _split(path: Path, lines: list[str]) -> tuple[str, list[Row]]:
     def rows_by(separator: str) -> list[Row]:
         reader = csv.reader(lines, delimiter=separator)
         try:
-            return [(reader.line_num, cells) for cells in reader if any(map(str.strip, cells))]
+            return [Row(reader.line_num, cells) for cells in reader if any(map(str.strip, cells))]
         except csv.Error as error:
             raise InputError(f"{path.name}, line {reader.line_num}: {error}. Is a quote left open?") from None
 

@@ -41,10 +41,9 @@ def sample_array(type_: Type, shape: tuple[int, ...], rng: np.random.Generator) 
         return np.asarray(rng.random(shape) < 0.5)
     if type_.is_integer:
         low, high = integer_range(type_.element)
-        # Narrow integers are quantised data. Wide ones are mostly indices, masks and lengths, for which 0 and 1 are safe.
-        return np.asarray(rng.integers(*((low, high) if high < 2**16 else (0, 1)), shape, endpoint=True)).astype(
-            type_.dtype
-        )
+        # Narrow integers are quantised data. Wide ones are mostly indices, masks and lengths: 0 and 1 are safe.
+        low, high = (low, high) if high < 2**16 else (0, 1)
+        return np.asarray(rng.integers(low, high, shape, endpoint=True)).astype(type_.dtype)
     return np.asarray(rng.standard_normal(shape, np.float32).round(3))
 
 

@@ -1,7 +1,6 @@
 """Writes tables of scores, whole or a piece at a time."""
 
 import csv
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
+from ..core.files import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -19,14 +19,8 @@ def write_table(pieces: Iterable[pd.DataFrame], path: Path) -> None:
     writers = {".csv": _write_csv_file, ".parquet": _write_parquet, ".npz": _write_npz}
     if path.suffix.lower() not in writers:
         raise InputError(f"Scores are written as .csv, .parquet or .npz, so {path.name} needs one of those suffixes.")
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with replacing(path) as partial:
         writers[path.suffix.lower()](pieces, partial)
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_csv(pieces: Iterable[pd.DataFrame], file: IO[str]) -> None:

@@ -12,7 +12,7 @@ from ...core.program import Program
 from ...engine.rows import batched_definitions
 from ...engine.trace import run
 from ...tables import read_inputs
-from ..audit import audit
+from ..audit import audit_trace
 from ..scores import ranks, scores
 from .tally import Tally
 
@@ -67,5 +67,5 @@ class Job:
         table = scores(trace)
         # A rank among the rows that happen to share a piece means nothing.
         table = table if self.program.score is None else table.iloc[:, :-1]
-        tally.add(Tally.of(piece, table, audit(self.program, inputs) if self.audit else trace.findings, self.worst))
+        tally.add(Tally.of(piece, table, audit_trace(trace) if self.audit else trace.findings, self.worst))
         return table
