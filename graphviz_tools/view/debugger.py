@@ -2,45 +2,61 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, Concatenate
 
 import anywidget
 import traitlets
 
-from ..core.errors import Error, InputError
+from ..core.errors import InputError
 from ..core.labels import SubScores
+from ..core.loading import load
 from ..core.program import Program
-from ..dialects import load
 from ..engine.settings import Settings
 from ..engine.trace import Trace
-from ..tables import read_inputs, sample_inputs
 from . import assets
-from .panels import cursor
+from .controls import P, T
+from .panels import Methods, cursor
 from .registry import COMMANDS, QUERIES, TRAITS
-from .session import Session
+from .session import Session, explain
 
 THEMES = ("auto", "light", "dark")
+LEAST_HEIGHT = 320
+
+_SETTERS: dict[str, Callable[[Session, Any], None]] = {
+    "position": cursor.seek,
+    "current": cursor.goto,
+    "row": Session.choose_row,
+    "selected": Session.reveal,
+    "precision": Session.set_mode,
+    "function": Session.choose_function,
+    "pins": Session.set_pins,
+}
 
 
-class Debugger(anywidget.AnyWidget):
-    """A program being stepped through. `gt.debug` makes one."""
+class Debugger(Methods, anywidget.AnyWidget):
+    """A program being stepped through. `gt.debug` makes one. Each trait can be observed, linked and assigned."""
 
     position = traitlets.Int(help="How many ops have been evaluated.")
     current = traitlets.Unicode(None, allow_none=True, help="The op that was evaluated last.")
     row = traitlets.Any(0, help="The chosen candidate's position. Its id may be assigned too.")
     selected = traitlets.Unicode(None, allow_none=True, help="The inspected value; None follows the cursor.")
     precision = traitlets.Unicode("declared", help='"declared", "fp32", or "both" to see them side by side.')
+    function = traitlets.Unicode(help="Which of the file's functions is open.")
+    pins = traitlets.Any((), help="The values that were added to the sub-score table.")
     theme = traitlets.Enum(THEMES, "auto").tag(sync=True)
-    height = traitlets.Int(680, min=320, help="In pixels.").tag(sync=True)
+    height = traitlets.Int(680, min=LEAST_HEIGHT, help="In pixels.").tag(sync=True)
 
     def __init__(self, session: Session, **options: Any) -> None:
-        self._session = session
+        self._open_session: Session | None = session
+        self._announced = self._public()
         # JupyterLab delivers a view's messages on a thread of their own, even while a cell runs.
         self._lock = threading.RLock()
         self._esm, self._css = assets.module(assets.STATIC / "widget.js"), assets.stylesheet()
-        self.add_traits(**{name: traitlets.Any().tag(sync=True) for name in (*TRAITS, "scene", "state")})
-        super().__init__(**session.traits(), **self._public(), **options)
+        self.add_traits(**{f"_{name}": traitlets.Any().tag(sync=True) for name in (*TRAITS, "scene", "state")})
+        drawn = {f"_{name}": value for name, value in session.traits().items()}
+        super().__init__(**drawn, **self._announced, **options)
         self.on_msg(self._receive)
 
     @property
@@ -52,49 +68,56 @@ class Debugger(anywidget.AnyWidget):
         """The values so far."""
         return self._session.trace
 
-    def step(self, over: bool = False) -> None:
-        """Evaluate the next op. With `over`, pass a closed fold in one go."""
-        self._do(cursor.step, over)
+    def close(self) -> None:
+        """Remove every view, and let go of the program and its values."""
+        super().close()
+        self._open_session = None
+        self._trait_values.update({f"_{name}": None for name in (*TRAITS, "scene", "state")})
 
-    def back(self, over: bool = False) -> None:
-        self._do(cursor.back, over)
+    def __repr__(self) -> str:
+        if self._open_session is None:
+            return "Debugger (closed)"
+        total = self._session.stepper.total
+        place = f"step {self.position}{'' if total is None else f' of {total}'}"
+        return f"Debugger of {self.program.name} at {place}{f', after {self.current}' if self.current else ''}"
 
-    def run(self) -> None:
-        """Go on to just after the next breakpoint's op, or to the end."""
-        self._do(cursor.run)
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        """The widget, and a picture for readers with no kernel, such as GitHub."""
+        bundle = super()._repr_mimebundle_(**options)
+        if bundle is None or self._open_session is None:
+            return {"text/plain": repr(self)}
+        with self._lock:
+            session = self._session
+            bundle[0]["image/svg+xml"] = session.graph.svg(session.trace, session.row, session.overlay)
+        return bundle
 
-    def goto(self, name: str) -> None:
-        """Move to just after the op that computes a value."""
-        self._do(cursor.goto, name)
+    @property
+    def _session(self) -> Session:
+        if self._open_session is None:
+            raise InputError("This debugger is closed. Open another with gt.debug.")
+        return self._open_session
 
-    def _do(self, change: Callable[..., Any], *args: Any, **options: Any) -> Any:
-        """Apply a change from Python, and finish whatever long work it starts."""
-        with self._changing() as session:
-            session.job = None
-            result = change(session, *args, **options)
-        while self._session.job is not None:
+    def _do(self, change: Callable[Concatenate[Session, P], T], *args: P.args, **options: P.kwargs) -> T:
+        try:
             with self._changing() as session:
-                session.resume()
+                session.stop()
+                result = change(session, *args, **options)
+            while session.job is not None:
+                time.sleep(0.001)  # A waiting Pause gets the lock.
+                with self._changing():
+                    session.resume()
+        except KeyboardInterrupt:
+            with self._changing() as session:
+                session.stop()
+            raise
         return result
 
-    @contextlib.contextmanager
-    def _changing(self, ack: Any = None) -> Iterator[Session]:
-        with self._lock:
-            self._session.error = ""
-            try:
-                yield self._session
-            finally:
-                self._publish(ack)
-
-    def _publish(self, ack: Any = None) -> None:
-        traits = self._session.traits()
-        traits["state"]["ack"] = ack
-        with self.hold_sync():
-            for name, value in traits.items():
-                setattr(self, name, value)
-        with self.hold_trait_notifications():
-            for name, value in self._public().items():
-                setattr(self, name, value)
+    @traitlets.validate(*_SETTERS)
+    def _assign(self, proposal: Any) -> Any:
+        name, value = proposal.trait.name, proposal.value
+        if type(value) is not type(known := self._public()[name]) or value != known:
+            self._do(_SETTERS[name], value)
+        return self._public()[name]
 
     def _public(self) -> dict[str, Any]:
         session = self._session
@@ -104,26 +127,50 @@ class Debugger(anywidget.AnyWidget):
             "row": session.row,
             "selected": session.selected,
             "precision": session.mode,
+            "function": session.program.function,
+            "pins": session.pins,
         }
+
+    @contextlib.contextmanager
+    def _changing(self, sender: Any = None) -> Iterator[Session]:
+        with self._lock:
+            self._session.error = ""
+            try:
+                yield self._session
+            finally:
+                self._paint(sender)
+                self._announce()
+
+    def _paint(self, sender: Any) -> None:
+        traits = self._session.traits()
+        traits["state"]["ack"] = sender
+        with self.hold_sync():
+            for name, value in traits.items():
+                setattr(self, f"_{name}", value)
+
+    def _announce(self) -> None:
+        """Set the public traits together, so that an observer of one sees the others' new values too."""
+        before, self._announced = self._announced, self._public()
+        with self.hold_trait_notifications():
+            for name, value in self._announced.items():
+                if value != before[name]:
+                    setattr(self, name, value)
 
     def _receive(self, _: Any, message: dict[str, Any], __: Any) -> None:
         sender = {"view": message["view"], "id": message["id"]}
-        if "query" in message:
+        with self._lock:
             try:
-                with self._lock:
+                if "query" in message:
                     self.send(sender | {"data": QUERIES[message["query"]](self._session, **message["args"])})
-            except (Exception, KeyboardInterrupt) as error:
-                self.send(sender | {"error": _explain(error)})
-            return
-        with self._changing(sender) as session:
-            try:
-                COMMANDS[message["command"]](session, **message["args"])
-            except (Exception, KeyboardInterrupt) as error:
-                session.error = _explain(error)
-
-
-def _explain(error: BaseException) -> str:
-    return str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"
+                else:
+                    with self._changing(sender) as session:
+                        COMMANDS[message["command"]](session, **message["args"])
+            except (Exception, KeyboardInterrupt) as error:  # Nothing that is raised here would reach the notebook.
+                if "query" in message:
+                    self.send(sender | {"error": explain(error)})
+                else:
+                    self._session.error = explain(error)
+                    self._paint(sender)
 
 
 def debug(
@@ -132,20 +179,24 @@ def debug(
     *,
     precision: str = "declared",
     overrides: Mapping[str, Any] | None = None,
+    keep_fp32: Iterable[str] = (),
+    seed: int = 0,
     function: str | None = None,
+    dialect: str | None = None,
     sub_scores: SubScores = None,
     score: str | None = None,
-    seed: int = 0,
     theme: str = "auto",
     height: int = 680,
 ) -> Debugger:
-    """Open a Program, or anything that `gt.load` opens, in the debugger. Nothing is evaluated until you step."""
+    """Open a Program, or anything that `gt.load` opens, in the debugger. Nothing is evaluated until you step.
+
+    With no `inputs` it makes seeded sample ones. The other options are those of `gt.run` and `gt.load`.
+    """
     if theme not in THEMES:
         raise InputError(f'theme is "auto", "light" or "dark", not {theme!r}.')
-    program = load(program, function=function, sub_scores=sub_scores, score=score)
-    settings = Settings.read(program, "declared", overrides, seed=seed)
-    session = Session(
-        program, sample_inputs(program, seed) if inputs is None else read_inputs(program, inputs), settings
-    )
+    if not isinstance(height, int) or height < LEAST_HEIGHT:
+        raise InputError(f"height is a whole number of pixels from {LEAST_HEIGHT} up, not {height!r}.")
+    program = load(program, function=function, dialect=dialect, sub_scores=sub_scores, score=score)
+    session = Session(program, inputs, Settings.read(program, "declared", overrides, keep_fp32, seed))
     session.set_mode(precision)
     return Debugger(session, theme=theme, height=height)

@@ -1,10 +1,12 @@
 """All that a debugger knows: one cursor, one row and one selection over a run. It needs no widget and no browser."""
 
 import dataclasses
-from collections.abc import Callable, Hashable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
-from ..core.errors import InputError
+from ..core.errors import Error, InputError
 from ..core.findings import Finding
 from ..core.inputs import Inputs
 from ..core.program import Program
@@ -12,26 +14,40 @@ from ..engine.execution import Execution
 from ..engine.settings import Settings
 from ..engine.stepper import Stepper
 from ..engine.trace import Trace
+from ..tables import read_inputs, sample_inputs
 from .graph import GraphModel, Overlay
 from .registry import STATE_PARTS, TRAITS
 
 T = TypeVar("T")
-Job = Callable[[float], bool]
-"""Works for about so many seconds, and says whether it is done."""
 
 MODES = ("declared", "fp32", "both")
 SLICE_SECONDS = 0.15
 
 
+@dataclass
+class Job:
+    """Long work, done in slices so that a view can show its progress and stop it."""
+
+    title: str
+    work: Iterator[float | None]
+    """Yields wherever it can pause, with the share that is done if it knows."""
+    done: float | None = None
+
+
 class Session:
-    def __init__(self, program: Program, inputs: Inputs, settings: Settings) -> None:
+    def __init__(self, program: Program, given: Any, settings: Settings) -> None:
+        """`given` is any kind of inputs, or None for samples."""
         self.rev = 0
         """Counts changes. A view compares it to tell that its data is old."""
         self.mode = settings.precision
         """A precision, or "both" for the declared one with fp32 beside it."""
         self.error = ""
         """Why the last command failed."""
-        self.open(program, inputs, settings)
+        self.tab: tuple[str, int] | None = None
+        """The tab that Python last asked the views to show, and when."""
+        self._given = given
+        self._drawn: dict[str, Any] = {}
+        self.open(program, self._read_given(program, settings.seed), settings)
 
     def open(self, program: Program, inputs: Inputs, settings: Settings) -> None:
         """Start afresh on a program."""
@@ -46,7 +62,7 @@ class Session:
         """Those of an audit or a comparison, listed beside the run's own."""
         self.job: Job | None = None
         self._parts: dict[Callable[..., Any], Any] = {}
-        self._memos: dict[str, tuple[Hashable, Any]] = {}
+        self._memos: dict[str, tuple[object, Any]] = {}
         self._draw()
 
     @property
@@ -89,7 +105,7 @@ class Session:
             self._parts[make] = make(self)
         return cast(T, self._parts[make])
 
-    def memo(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
+    def memo(self, name: str, key: object, compute: Callable[[], T]) -> T:
         """`compute()`, kept under `name` for as long as `key` stays the same."""
         if name not in self._memos or self._memos[name][0] != key:
             self._memos[name] = (key, compute())
@@ -98,15 +114,19 @@ class Session:
     def select(self, name: str | None) -> None:
         self.selected = None if name is None else self.program.resolve(name)
 
-    def reveal(self, name: str) -> None:
+    def reveal(self, name: str | None) -> None:
         """Select a value, and open whatever hides it."""
         self.select(name)
-        self.redraw(self.graph.reveal(self.program.node(name)))
+        if name is not None:
+            self.redraw(self.graph.reveal(self.program.node(name)))
+
+    def show_tab(self, tab: str) -> None:
+        self.tab = (tab, self.rev)
 
     def choose_row(self, row: Any) -> None:
         """`row` is a position, or a candidate's id."""
         ids, count = self.inputs.ids or (), self.inputs.rows or 1
-        if isinstance(row, str) and row in ids:
+        if not hasattr(row, "__index__") and row in ids:
             self.row = ids.index(row)
         elif hasattr(row, "__index__") and -count <= row < count:
             self.row = int(row) % count
@@ -121,6 +141,17 @@ class Session:
             self.stepper.restart(precision=precision)
         self.mode = mode
 
+    def choose_function(self, function: str) -> None:
+        """Open another function of the file, with samples if the user's inputs do not fit it."""
+        program = self.program.reopen(function)
+        settings = Settings(self.trace.precision, seed=self.stepper.execution.settings.seed)
+        try:
+            inputs = self._read_given(program, settings.seed)
+        except InputError as error:
+            inputs = sample_inputs(program, settings.seed)
+            self.error = f"{function} runs on samples, because your inputs do not fit it. {error}"
+        self.open(program, inputs, settings)
+
     def load_inputs(self, inputs: Inputs) -> None:
         """Go on at the same step with other inputs."""
         features = self.inputs.features
@@ -131,17 +162,29 @@ class Session:
             self._draw()
 
     def pin(self, names: Iterable[str]) -> None:
-        self.pins = tuple(dict.fromkeys([*self.pins, *map(self.program.resolve, names)]))
+        self.set_pins([*self.pins, *names])
 
-    def start(self, job: Job) -> None:
+    def set_pins(self, names: Iterable[str]) -> None:
+        pins = tuple(dict.fromkeys(map(self.program.resolve, [names] if isinstance(names, str) else names)))
+        if without := [name for name in pins if name not in self.program.types]:
+            raise InputError(f"{without[0]} has no result to pin.")
+        self.pins = pins
+
+    def start(self, title: str, work: Iterator[float | None]) -> None:
         """Begin work that may be long. If it outlasts one slice, the state says so, and `resume` goes on with it."""
-        self.job = job
+        self.job = Job(title, work)
         self.resume()
 
     def resume(self) -> None:
         job, self.job = self.job, None
-        if job is not None and not job(SLICE_SECONDS):
-            self.job = job
+        deadline = time.monotonic() + SLICE_SECONDS
+        for done in job.work if job else ():
+            if job and time.monotonic() > deadline:
+                self.job = dataclasses.replace(job, done=done)
+                return
+
+    def stop(self) -> None:
+        self.job = None
 
     def redraw(self, changed: bool = True) -> None:
         """Take the graph's scene again, if it has changed."""
@@ -151,8 +194,22 @@ class Session:
     def traits(self) -> dict[str, Any]:
         """All that a view draws from, as JSON."""
         self.rev += 1
-        state = {key: part(self) for key, part in STATE_PARTS.items()}
-        return {name: make(self) for name, make in TRAITS.items()} | {"scene": self.scene, "state": state}
+        traits = {name: self._drawn_part(name, make) for name, make in TRAITS.items()}
+        state = {key: self._drawn_part(f"state.{key}", make) for key, make in STATE_PARTS.items()}
+        return traits | {"scene": self.scene, "state": state | {"error": self.error}}
+
+    def _drawn_part(self, key: str, make: Callable[["Session"], Any]) -> Any:
+        """A part that fails stays as it last was, and the view says why, so that the others still work."""
+        try:
+            self._drawn[key] = make(self)
+        except Exception as error:
+            if key not in self._drawn:
+                raise
+            self.error = self.error or f"Part of the view ({key}) is out of date. {explain(error)}"
+        return self._drawn[key]
+
+    def _read_given(self, program: Program, seed: int) -> Inputs:
+        return sample_inputs(program, seed) if self._given is None else read_inputs(program, self._given)
 
     def _fp32_start(self) -> Trace:
         settings = dataclasses.replace(self.stepper.execution.settings, precision="fp32")
@@ -162,3 +219,7 @@ class Session:
         self.graph = GraphModel(self.program, self.inputs.features)
         self.stepper.passes = self.graph.passes
         self.redraw()
+
+
+def explain(error: BaseException) -> str:
+    return str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"

@@ -7,12 +7,14 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
+from playwright.sync_api import sync_playwright
 
 START_SECONDS = 120
 PANEL = "window.jupyterapp?.shell.currentWidget"
@@ -67,6 +69,18 @@ def _await_port(port, process):
     raise RuntimeError("JupyterLab did not start; see .server.log in its folder.")
 
 
+@contextlib.contextmanager
+def open_notebook(**options):
+    """A notebook with `gt` imported, in a server and a browser of its own. `options` are those of Notebook."""
+    with tempfile.TemporaryDirectory() as folder, serve(folder) as server, sync_playwright() as playwright:
+        browser = launch_chromium(playwright)
+        if browser is None:
+            raise RuntimeError("There is no Chromium. Install it, or run `playwright install chromium`.")
+        with Notebook(browser, server, **options) as notebook:
+            notebook.python("import graphviz_tools as gt")
+            yield notebook
+
+
 class Notebook:
     """A new notebook with a kernel of its own. Use it in `with`, which shuts the kernel down."""
 
@@ -107,6 +121,13 @@ class Notebook:
         if not self.page.locator(".gvt").count() and "Traceback" in output.inner_text():
             raise RuntimeError(output.inner_text())
         return self.page.locator(".gvt").first
+
+    def settle(self):
+        """Wait until no view awaits an answer from the kernel, and all is painted."""
+        self.python("")
+        for _ in range(2):
+            self.page.wait_for_function("!document.querySelector('.gvt[data-waiting]')")
+            self.page.evaluate("() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
 
     def run_cell(self, code):
         script = f"""async (code) => {{

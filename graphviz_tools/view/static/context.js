@@ -50,6 +50,7 @@ export function createContext(model, root) {
 
   function watchForSilence() {
     clearTimeout(timer);
+    root.toggleAttribute("data-waiting", waiting.size > 0);
     if (waiting.size) timer = window.setTimeout(() => setKernel("busy"), BUSY_AFTER_MS);
   }
 
@@ -68,10 +69,10 @@ export function createContext(model, root) {
   }
 
   function loseKernel() {
-    clearTimeout(timer);
     setKernel("gone");
     waiting.forEach((resolve) => resolve({ error: "The kernel is gone. Run the cell again." }));
     waiting.clear();
+    watchForSilence();
   }
 
   /** @param {any} reply */
@@ -89,11 +90,11 @@ export function createContext(model, root) {
     root,
     recorded: model.recorded ?? false,
     get: (trait) => model.get(trait),
-    on: (trait, listener) => subscribe(`change:${trait}`, () => listener(model.get(trait))),
+    on: (trait, listener) => subscribe(`change:${trait}`, () => listener(ctx.get(trait))),
     async command(name, args = {}) {
       await send({ command: name, args });
       // Long work goes on in slices, so that Pause can get in between two.
-      if (model.get("state").running && kernel !== "gone") keepRunning();
+      if (ctx.get("state").running && kernel !== "gone") keepRunning();
     },
     async query(kind, args = {}) {
       const reply = await send({ query: kind, args });
@@ -107,7 +108,7 @@ export function createContext(model, root) {
   const keepRunning = latestOnly(() => ctx.command("resume"));
 
   subscribe("msg:custom", receive);
-  subscribe("change:state", () => receive(model.get("state").ack));
+  ctx.on("state", (state) => receive(state.ack));
   subscribe("comm:close", loseKernel);
   cleanups.push(() => clearTimeout(timer));
   return { ctx, close: () => cleanups.splice(0).forEach((cleanup) => cleanup()) };

@@ -39,6 +39,9 @@
 
 /** @typedef {(ctx: Context) => HTMLElement} Chip Builds a toolbar element that keeps itself up to date. Not in reports. */
 
+/** @typedef {{order: number, title: string, live?: boolean, run: (ctx: Context) => unknown}} MenuItem In the toolbar's last menu. */
+
+export const menu = /** @type {MenuItem[]} */ ([]);
 export const tabs = /** @type {Tab[]} */ ([]);
 export const keys = /** @type {Key[]} */ ([]);
 export const actions = /** @type {Action[]} */ ([]);

@@ -100,11 +100,14 @@ export function createTabs(ctx, { graph, stage, inspector, drawer }) {
   const groups = [createGroup(ctx, inspector, "Inspector"), createGroup(ctx, drawer, "Drawer")];
   ctx.on("state", () => groups.forEach((group) => group.update()));
   ctx.listen("tab", (id) => groups.forEach((group) => group.choose(id)));
+  const showAsked = whenChanged((/** @type {[string, number] | null} */ asked) => asked && ctx.emit("tab", asked[0]));
+  ctx.on("state", (state) => showAsked(state.tab));
   return {
     arrange: whenChanged((/** @type {boolean} */ inspectorJoins, /** @type {boolean} */ graphJoins) => {
       (graphJoins ? graphPage.body : stage).append(graph);
       groups[0].hold(inspectorJoins ? [] : side);
       groups[1].hold([...(graphJoins ? [graphPage] : []), ...(inspectorJoins ? side : []), ...below]);
+      showAsked(ctx.get("state").tab);
     }),
   };
 }

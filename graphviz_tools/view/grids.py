@@ -1,0 +1,101 @@
+"""Any value as a grid of cells, and cells as text."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..core.findings import counted
+from ..core.inputs import Inputs
+from ..core.numbers import is_numeric, number_text
+from ..core.types import Array
+from ..core.values import Labelled
+
+_LONGEST_TEXT = 80
+_MOST_DENSE_CELLS = 2**20
+
+
+@dataclass(frozen=True)
+class Grid:
+    cells: Array
+    labels: Mapping[int, Sequence[Any]] = field(default_factory=dict)
+    """For some axes, what each place along it is called."""
+    axis_names: tuple[str, ...] = ()
+    masked_means: str = "unknown"
+    has_rows: bool = False
+    """Axis 0 holds the candidates."""
+
+
+def grid_of(value: Any, inputs: Inputs, row: int, features: Sequence[str] = ()) -> Grid:
+    """An array as it is; a labelled tensor, a list or a dictionary laid out as one."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = np.asanyarray(value)
+        part = row_part(value, inputs, row)
+        if not (value.dtype == object and part.size == 1 and isinstance(part.flat[0], Labelled)):
+            labels: dict[int, Sequence[Any]] = {0: inputs.ids} if has_rows(value, inputs) and inputs.ids else {}
+            if value.ndim == 2 and value.shape[1] == len(features):
+                labels[1] = features
+            return Grid(value, labels, has_rows=has_rows(value, inputs))
+        value = part.flat[0]
+    if isinstance(value, Labelled):
+        return _labelled_grid(value)
+    if isinstance(value, Mapping):
+        return Grid(_stacked(list(value.values())), {0: list(value)})
+    return Grid(_stacked(value if isinstance(value, list | tuple) else [value]))
+
+
+def has_rows(value: Array, inputs: Inputs) -> bool:
+    return value.shape[:1] == (inputs.rows,)
+
+
+def row_part(value: Array, inputs: Inputs, row: int) -> Array:
+    """The cells that belong to one candidate: all of them, where candidates share the value."""
+    return value[row : row + 1] if has_rows(value, inputs) else value
+
+
+def row_text(value: Any, inputs: Inputs, row: int) -> str:
+    """One candidate's cell, or the first few of its cells."""
+    if not isinstance(value, np.ndarray):
+        return cell_text(value)
+    part = row_part(value, inputs, row)
+    if part.size == 1:
+        return cell_text(part.flat[0])
+    shown = part.size if part.size <= 4 else 3
+    return f"[{', '.join([*(cell_text(part.flat[at], 3) for at in range(shown)), *['…'] * (shown < part.size)])}]"
+
+
+def cell_text(cell: Any, digits: int | None = 5) -> str:
+    if cell is np.ma.masked or cell is None:
+        return "unknown"
+    if isinstance(cell, Labelled):
+        return cell_text(cell.cells[()]) if () in cell.cells else counted(len(cell.cells), "cell")
+    if isinstance(cell, list | tuple | Mapping):
+        return counted(len(cell), "item")
+    if isinstance(cell, np.ndarray) and cell.size != 1:
+        return counted(cell.size, "cell")
+    return cut(number_text(cell, digits), _LONGEST_TEXT)
+
+
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _labelled_grid(tensor: Labelled) -> Grid:
+    cells, names = tensor.cells, tensor.dimension_names
+    labels = [list(dict.fromkeys(address[axis] for address in cells)) for axis in range(len(names))]
+    if math.prod(map(len, labels)) > _MOST_DENSE_CELLS:
+        return Grid(np.array(list(cells.values())), {0: list(map(", ".join, cells))}, (", ".join(names),))
+    places = [{label: at for at, label in enumerate(each)} for each in labels]
+    dense = np.ma.masked_all([len(each) for each in labels], np.float64)
+    for address, cell in cells.items():
+        dense[tuple(place[label] for place, label in zip(places, address, strict=True))] = cell
+    return Grid(dense, dict(enumerate(labels)), names, masked_means="absent")
+
+
+def _stacked(items: Sequence[Any]) -> Array:
+    arrays = [np.asarray(item) for item in items if isinstance(item, np.ndarray | np.generic | float | int)]
+    if items and len(arrays) == len(items) and len({each.shape for each in arrays}) == 1 and is_numeric(arrays[0]):
+        return np.stack(arrays)
+    return np.array(["unset" if item is None else cell_text(item) for item in items], object)
