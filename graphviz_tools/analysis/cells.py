@@ -10,13 +10,14 @@ import numpy as np
 from ..core.errors import EvalError, InputError, did_you_mean
 from ..core.numbers import NARROW_FLOATS, is_float, is_numeric, number_text, widen
 from ..core.program import Program
-from ..core.types import shape_text
+from ..core.types import Array, shape_text
 from ..engine.execution import Execution
 from ..engine.overrides import Index
 from ..engine.trace import Trace
 from .formulas.printer import constant_text
 from .scores import candidate_count
 
+_ORDINARY_ERROR = 0.01
 _twins: weakref.WeakKeyDictionary[Execution, Execution | None] = weakref.WeakKeyDictionary()
 
 
@@ -24,6 +25,13 @@ class Cell(NamedTuple):
     name: str
     position: int
     """The step at which its value appeared."""
+    at: Index
+
+
+class Spot(NamedTuple):
+    """One cell of a value."""
+
+    name: str
     at: Index
 
 
@@ -57,7 +65,29 @@ def real(value: Any) -> float | None:
     return float(value) if is_number else None
 
 
-def cell_text(value: Any) -> str:
+def numbers(value: Any) -> Array:
+    """A value in fp64. What is unknown or no number is NaN."""
+    value = np.asarray(value) if isinstance(value, float | int) else value
+    if not is_numeric(value):
+        return np.array(np.nan)
+    return np.ma.filled(np.asanyarray(widen(value)).astype(np.float64), np.nan)
+
+
+def far_apart(ours: Array, theirs: Array, is_rounded: bool) -> Array:
+    """Which cells are further from their fp32 values than ordinary rounding explains."""
+    with np.errstate(all="ignore"):
+        return ~np.isclose(ours, theirs, rtol=_ORDINARY_ERROR * is_rounded, atol=0, equal_nan=True)
+
+
+def differ(declared: Any, wide: Any) -> bool:
+    """As `far_apart`, for one cell."""
+    ours, theirs = real(declared), real(wide)
+    if ours is None or theirs is None or ours == theirs:
+        return False
+    return bool(far_apart(np.array(ours), np.array(theirs), is_float(declared)))
+
+
+def value_text(value: Any) -> str:
     if value is None or value is np.ma.masked:
         return "not computed" if value is None else "unknown"
     if not (is_float(value) or isinstance(value, float)):
@@ -110,6 +140,30 @@ def chosen_cells(trace: Trace, name: str, row: Any, index: Any) -> Index:
     if len(entries) > len(shape) or not all(-size <= at < size for at, size in zip(entries, shape, strict=False)):
         raise InputError(f"{name} has shape {shape_text(shape)}, so it has no cell {[int(at) for at in entries]}.")
     return tuple(int(at) % size for at, size in zip(entries, shape, strict=False))
+
+
+def feature_cell(trace: Trace, feature: Any, row: int) -> Spot:
+    """The cell that a user means by a column's header, a value's name, "name[column]" or (name, column)."""
+    for name, columns in trace.inputs.features.items():
+        if isinstance(feature, str) and feature in columns:
+            within = (columns.index(feature),) if len(shape_of(trace.value(name))) > 1 else None
+            return Spot(name, chosen_cells(trace, name, row, within))
+    name, index = feature if isinstance(feature, tuple) and len(feature) == 2 else split_label(trace.program, feature)
+    if not isinstance(name, str) or not trace.program.knows(name):
+        known = [*(each for columns in trace.inputs.features.values() for each in columns), *trace.program.inputs]
+        raise InputError(
+            f"There is no feature or value {name!r}.{did_you_mean(name, known)} "
+            "Give a column's header, a value's name, or (input name, column)."
+        )
+    return only_cell(trace, trace.program.resolve(name), row, index)
+
+
+def only_cell(trace: Trace, name: str, row: int, index: Any) -> Spot:
+    """A candidate's one cell of a value."""
+    shape, start = shape_of(trace.value(name)), chosen_cells(trace, name, row, index)
+    if any(size != 1 for size in shape[len(start) :]):
+        raise InputError(f'{name} has shape {shape_text(shape)}, so say which of its cells, as in "{name}[0]".')
+    return Spot(name, (*start, *[0] * (len(shape) - len(start))))
 
 
 def notable_cell(value: Any, start: Index = ()) -> Index:

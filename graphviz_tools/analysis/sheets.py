@@ -9,6 +9,7 @@ from ..core.numbers import number_text
 
 _RISE, _FALL = "#3b82d9", "#d9822b"
 """Both show on a light and on a dark page."""
+_NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
 
 def signed_text(amount: float) -> str:
@@ -30,6 +31,13 @@ def bar_extents(levels: Sequence[tuple[float, float]]) -> list[tuple[float, floa
 @dataclass(frozen=True)
 class Code:
     lines: Sequence[str]
+
+    def text(self) -> str:
+        return "\n".join(f"    {line}" for line in self.lines)
+
+    def html(self) -> str:
+        text = html.escape("\n".join(self.lines))
+        return f'<pre class="{_NO_MATHS}" style="white-space:pre-wrap;margin:8px 0">{text}</pre>'
 
 
 @dataclass(frozen=True)
@@ -78,22 +86,28 @@ class Sheet:
     sections: Sequence[str | Code | Table]
 
     def text(self) -> str:
-        def plain(section: str | Code | Table) -> str:
-            if isinstance(section, Code):
-                return "\n".join(f"    {line}" for line in section.lines)
-            return section if isinstance(section, str) else section.text()
-
-        return "\n\n".join([f"{self.subject}\n{self.answer}", *map(plain, filter(None, self.sections))])
+        sections = (each if isinstance(each, str) else each.text() for each in self.sections if each)
+        return "\n\n".join([f"{self.subject}\n{self.answer}", *sections])
 
     def html(self) -> str:
-        def marked_up(section: str | Code | Table) -> str:
-            if isinstance(section, Code):
-                return (
-                    f'<pre style="white-space:pre-wrap;margin:8px 0">{html.escape(chr(10).join(section.lines))}</pre>'
-                )
-            return f'<p style="margin:8px 0">{html.escape(section)}</p>' if isinstance(section, str) else section.html()
-
         subject = f'<div style="opacity:.75">{html.escape(self.subject)}</div>'
         answer = f'<div style="font-size:1.2em;font-weight:600">{html.escape(self.answer)}</div>'
-        body = "".join(map(marked_up, filter(None, self.sections)))
-        return f'<div class="tex2jax_ignore mathjax_ignore">{subject}{answer}{body}</div>'
+        body = "".join(
+            f'<p style="margin:8px 0">{html.escape(each)}</p>' if isinstance(each, str) else each.html()
+            for each in self.sections
+            if each
+        )
+        return f'<div class="{_NO_MATHS}">{subject}{answer}{body}</div>'
+
+
+class Displayed:
+    """A result that prints and displays as a sheet."""
+
+    def _sheet(self) -> Sheet:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._sheet().text()
+
+    def _repr_html_(self) -> str:
+        return self._sheet().html()

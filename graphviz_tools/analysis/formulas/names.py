@@ -36,13 +36,13 @@ class Names:
             return feature if re.fullmatch(r"[^\W\d][\w.]*", feature) else f"`{feature}`"
         return f'{self.value(name)}["{feature}"]' if columns.count(feature) == 1 else None
 
-    def part(self, part: Part) -> str:
+    def part(self, part: Part, called: str | None = None) -> str:
+        """`called` replaces the value's own name."""
         if feature := self.feature(part.name, part.column):
             return feature
-        if part.column is None:
-            return self.value(part.name)
         rank = len(self._program.types[part.name].shape or ())
-        return self.value(part.name) + index_text([*[slice(None)] * (rank - 1), part.column])
+        column = "" if part.column is None else index_text([*[slice(None)] * (rank - 1), part.column])
+        return (called or self.value(part.name)) + column
 
     def cell(self, name: str, index: Sequence[int]) -> str:
         """A cell by its feature's name if it has one, and else by its index."""
@@ -57,8 +57,8 @@ class Names:
         """A letter for a shared term: if it is free, the initial of the last word of `hint`."""
         initials = [word[0].lower() for word in re.findall(r"[A-Za-z]{3,}", hint)[-1:]]
         numbered = (f"t{count}" for count in itertools.count(1))
-        return next(
-            letter
-            for letter in itertools.chain(initials, "abcdghkmnpqrsuvw", numbered)
-            if letter not in taken and letter not in self._plain and not self._program.knows(letter)
-        )
+        letters = itertools.chain(initials, "abcdghkmnpqrsuvw", numbered)
+        return next(letter for letter in letters if letter not in taken and self.is_free(letter))
+
+    def is_free(self, name: str) -> bool:
+        return name not in self._plain and not self._program.knows(name)

@@ -13,16 +13,19 @@ import ml_dtypes
 import numpy as np
 
 from ...core.expr import Apply, Const, Expr, Value, apply, walk
-from ...core.families import Contraction, Elementwise, Family
+from ...core.families import Contraction, Elementwise
 from ...core.numbers import is_numeric
 from ...core.ops import Op, operands_of
 from ...core.program import SMALL_CELLS, Program
 from ...core.types import Shape, Type, integer_range
-from .printer import LISTED_CELLS
+from .calls import op_formula
+from .printer import LISTED_CELLS, constant_text
 
 _JOINED_BY = {"sum": "add", "mean": "add", "prod": "mul", "any": "or", "all": "and", "reduce_max": "max",
               "reduce_min": "min"}  # fmt: skip
 _LISTED_COLUMNS = 4
+_LONGEST_LISTED = 40
+"""Weights that take more characters than this go by their name."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,10 @@ def keeps_every_value(source: Type, target: Type) -> bool:
         low, high = integer_range(source.element)
         if target.is_float:
             return bool(max(-low, high) <= 2 ** (ml_dtypes.finfo(target.dtype).nmant + 1))
-        return target.is_integer and all(integer_range(target.element)[0] <= end <= integer_range(target.element)[1]
-                                         for end in (low, high))  # fmt: skip
+        if not target.is_integer:
+            return False
+        least, most = integer_range(target.element)
+        return least <= low and high <= most
     return source.is_float and target.element in ("fp32", "fp64") and source.dtype.itemsize < target.dtype.itemsize
 
 
@@ -111,14 +116,7 @@ class Parts:
 
     def _read_formula(self, name: str) -> Expr:
         op = self.op(name)
-        site, result = self.program.site(op), op.results.index(name)
-        try:
-            expr = site.formula(result)
-        except self.program.MALFORMED:
-            expr = Family().formula(site, result)
-        if op.blocks and isinstance(expr, Apply):
-            blocks = (apply(block.label or "block", *map(Value, block.outputs)) for block in op.blocks)
-            expr = Apply(expr.function, (*expr.args, *blocks), expr.options)
+        expr = op_formula(self.program, op, op.results.index(name))
         return substituted(expr, lambda leaf: Part(leaf.name) if isinstance(leaf, Value) else leaf)
 
     def _narrowed(self, part: Part) -> Expr | None:
@@ -252,7 +250,7 @@ class Parts:
         if weights.shape[1] not in (1, self.width(part.name)) or (part.column is None and weights.shape[1] > 1):
             return None
         terms: list[Expr] = [
-            apply("mul", Const(np.asarray(weight)), substituted(source, functools.partial(self._column, column=at)))
+            _times(weight, substituted(source, functools.partial(self._column, column=at)))
             for at, weight in enumerate(weights[:, part.column or 0])
             if weight != 0
         ]
@@ -302,7 +300,14 @@ class Parts:
             return leaf
         if value.size > 1 and is_numeric(value) and (value == value.flat[0]).all() and value.ndim > 1:
             return Const(np.asarray(value.flat[0])) if len(_long_axes(value.shape)) == 1 else leaf
-        return Const(value) if value.size <= LISTED_CELLS else leaf
+        is_short = value.size == 1 or (value.size <= LISTED_CELLS and len(constant_text(value)) <= _LONGEST_LISTED)
+        return Const(value) if is_short else leaf
+
+
+def _times(weight: Any, term: Expr) -> Expr:
+    if abs(weight) == 1:
+        return term if weight == 1 else apply("neg", term)
+    return apply("mul", Const(np.asarray(weight)), term)
 
 
 def _takes_all(at: Any, size: int | None) -> bool:

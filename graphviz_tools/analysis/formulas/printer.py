@@ -104,6 +104,10 @@ def _applied(expr: Apply, args: list[Text]) -> Text:
         return args[0]
     if function == "slice" and "index" in options:
         return Text(args[0].within(ATOM) + index_text(options["index"]))
+    if function == "keyword":
+        return Text(f"{options['name']}={args[0].text}")
+    if function == "result":
+        return Text(f"{args[0].text}[{options['number']}]")
     texts = [arg.text for arg in args]
     if function == "columns":
         return Text(f"[{(', …, ' if options.get('span') else ', ').join(texts)}]")

@@ -1,7 +1,7 @@
 """Joining the formulas of many ops into one that stays short."""
 
 import heapq
-import html
+import itertools
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ from ...core.errors import InputError
 from ...core.expr import Apply, Const, Expr, Value, walk
 from ...core.program import Program
 from ...engine.trace import Trace
+from ..sheets import Code
 from .names import Names
 from .parts import Part, Parts, parts_in, substituted
 from .printer import Text, signed, write
@@ -36,15 +37,17 @@ class Formula:
     def __str__(self) -> str:
         return self.expression + (f" where {', '.join(self.lines[1:])}" if self.where else "")
 
+    @property
+    def _block(self) -> list[str]:
+        """As an equation, with a line for each term."""
+        terms = [f"{'  where' if at == 0 else '':7} {line}" for at, line in enumerate(self.lines[1:])]
+        return [f"{self.name} = {self.expression}", *terms]
+
     def __repr__(self) -> str:
-        return f"{self.name} = " + "\n  where ".join([self.expression, *self._terms("\n        ")])
+        return "\n".join(self._block)
 
     def _repr_html_(self) -> str:
-        style = "white-space:pre-wrap;margin:0"
-        return f'<pre class="tex2jax_ignore mathjax_ignore" style="{style}">{html.escape(repr(self))}</pre>'
-
-    def _terms(self, separator: str) -> list[str]:
-        return [separator.join(self.lines[1:])] if self.where else []
+        return Code(self._block).html()
 
 
 class Writer:
@@ -64,10 +67,11 @@ class Writer:
         uses = Counter(part for tree in trees.values() for part in parts_in(tree))
         texts: dict[Part, Text] = {}
         where: dict[str, str] = {}
+        variables = self._loop_variables(trees)
 
         def leaf(part: Value) -> Text:
             assert isinstance(part, Part)
-            return texts.get(part) or Text(self.names.part(part))
+            return texts.get(part) or Text(self.names.part(part, variables.get(part.name)))
 
         for part in reversed(trees):
             text = texts[part] = write(trees[part], leaf)
@@ -114,6 +118,16 @@ class Writer:
                     order, column, name = self.parts.depth(operand)
                     heapq.heappush(waiting, (-order, -column, name, operand))
         return root, trees
+
+    def _loop_variables(self, trees: Mapping[Part, Expr]) -> dict[str, str]:
+        """Short names for the arguments of the loops that are written out: v0, v1 and so on, alike in all blocks."""
+        loops = dict.fromkeys(op for part in trees if (op := self.program.producers.get(part.name)) and op.blocks)
+        free = (name for count in itertools.count() if self.names.is_free(name := f"v{count}"))
+        variables = {}
+        for op in reversed(loops):
+            for params in itertools.zip_longest(*(block.params for block in op.blocks)):
+                variables |= dict.fromkeys(params, next(free))
+        return variables
 
     def _is_other(self, part: Part, start: Part) -> bool:
         tidy = self.program.dialect.tidy

@@ -1,5 +1,6 @@
 """Sweeps: a value against one feature of one candidate, with the exact points at which something flips."""
 
-from .search import Flip, Sweep, sweep
+from .result import Flip, Sweep
+from .search import sweep
 
 __all__ = ["Flip", "Sweep", "sweep"]

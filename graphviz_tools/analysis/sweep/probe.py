@@ -2,58 +2,17 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ...core.errors import InputError, did_you_mean
-from ...core.numbers import is_numeric, widen
-from ...core.types import Array, shape_text
-from ...engine.overrides import Index, Override
+from ...core.types import Array
+from ...engine.overrides import Override
 from ...engine.trace import Trace
-from ..cells import chosen_cells, shape_of, split_label
+from ..cells import Spot, numbers, shape_of
 from ..scores import candidate_count, ranks
 
 _TRIALS = 4
-
-
-class Spot(NamedTuple):
-    """One cell of a value."""
-
-    name: str
-    at: Index
-
-
-def feature_cell(trace: Trace, feature: Any, row: int) -> Spot:
-    """The cell that a user means by a column's header, a value's name, "name[column]" or (name, column)."""
-    for name, columns in trace.inputs.features.items():
-        if isinstance(feature, str) and feature in columns:
-            within = (columns.index(feature),) if len(shape_of(trace.value(name))) > 1 else None
-            return Spot(name, chosen_cells(trace, name, row, within))
-    name, index = feature if isinstance(feature, tuple) and len(feature) == 2 else split_label(trace.program, feature)
-    if not isinstance(name, str) or not trace.program.knows(name):
-        known = [*(each for columns in trace.inputs.features.values() for each in columns), *trace.program.inputs]
-        raise InputError(
-            f"There is no feature or value {name!r}.{did_you_mean(name, known)} "
-            "Give a column's header, a value's name, or (input name, column)."
-        )
-    return only_cell(trace, trace.program.resolve(name), row, index)
-
-
-def only_cell(trace: Trace, name: str, row: int, index: Any) -> Spot:
-    """A candidate's one cell of a value."""
-    shape, start = shape_of(trace.value(name)), chosen_cells(trace, name, row, index)
-    if any(size != 1 for size in shape[len(start) :]):
-        raise InputError(f'{name} has shape {shape_text(shape)}, so say which of its cells, as in "{name}[0]".')
-    return Spot(name, (*start, *[0] * (len(shape) - len(start))))
-
-
-def numbers(value: Any) -> Array:
-    """A value in fp64, which holds every cell that a sweep compares. What is unknown or no number is NaN."""
-    value = np.asarray(value) if isinstance(value, float | int) else value
-    return (
-        np.ma.filled(np.asanyarray(widen(value)).astype(np.float64), np.nan) if is_numeric(value) else np.array(np.nan)
-    )
 
 
 class Probe:
@@ -62,17 +21,22 @@ class Probe:
     Where the candidates do not affect each other, every row of a run tries another value, which saves most runs.
     """
 
-    def __init__(self, trace: Trace, swept: Spot, watched: Sequence[Spot], row: int, trials: Array) -> None:
+    def __init__(self, trace: Trace, swept: Spot, watched: Sequence[Spot], row: int) -> None:
         self._trace, self._swept, self._watched, self._row = trace, swept, watched, row
         self._rows = candidate_count(trace)
-        self._others = np.delete(self._scores(trace), row)
-        self.width = self._rows if self._can_fill_rows(trials) else 1
+        scores = self._scores(trace)
+        self._others = np.delete(scores, row)
+        self.rank = int(ranks(scores)[row]) if trace.program.score is not None and self._rows > 1 else None
+        self.width = 1
         """How many values one run tries."""
 
+    def calibrate(self, xs: Array) -> None:
+        """Find out, with a few of `xs`, whether a run can try many."""
+        self.width = self._rows if self._can_fill_rows(xs) else 1
+
     def __call__(self, xs: Array) -> Array:
-        if self.width == 1:
-            return np.array([self._alone(x)[0] for x in xs]).reshape(len(xs), -1)
-        return np.concatenate([self._together(xs[at : at + self.width]) for at in range(0, len(xs), self.width)])
+        """A row for each of up to `width` values."""
+        return self._alone(xs[0])[0][None] if self.width == 1 else self._together(xs)
 
     def _can_fill_rows(self, xs: Array) -> bool:
         program, overrides = self._trace.program, self._trace.execution.settings.overrides

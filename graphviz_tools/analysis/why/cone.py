@@ -80,6 +80,22 @@ class Cone:
             place = heapq.heappop(self._waiting)[-1]
             self._visit(place, self._wanted.pop(place))
 
+    @classmethod
+    def of(cls, trace: Trace, name: str, start: Index | None) -> "Cone":
+        """The cone of the cells whose indices begin with `start`; with None, of no cell."""
+        cells = np.zeros(shape_of(trace.peek(name)), bool)
+        cells[start or ()] = start is not None
+        return cls(trace, name, cells)
+
+    @property
+    def input_count(self) -> int:
+        return sum(int(np.count_nonzero(mask)) for mask in self.inputs.values())
+
+    def input_cells(self) -> list[tuple[str, Index]]:
+        """In the order of the program's inputs."""
+        names = [name for name in self._program.body.params if name in self.inputs]
+        return [(name, tuple(index)) for name in names for index in np.argwhere(self.inputs[name]).tolist()]
+
     def _want(self, place: Place | None, cells: Array | None) -> None:
         """Ask for some cells of a value, or with None for its shape."""
         if place is None or place[0] not in self._program.types:

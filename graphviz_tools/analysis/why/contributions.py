@@ -10,7 +10,7 @@ from ...core.families import Movement, Terms
 from ...core.numbers import number_text
 from ...core.sites import Call
 from ...engine.trace import Trace
-from ..cells import Cell, cell_text
+from ..cells import Cell, value_text
 from ..formulas.writing import Writer
 from ..terms import Breakdown, by_candidate, number_of
 from .path import Path
@@ -44,7 +44,7 @@ def of_score(trace: Trace, breakdown: Breakdown, row: int) -> Contributions | No
         cells, number = by_candidate(trace, part), number_of(trace, part, row)
         if cells is None or number is None:
             return None
-        text = cell_text(cells[row]) if weight == 1 else f"{number_text(weight, 4)} × {cell_text(cells[row])}"
+        text = value_text(cells[row]) if weight == 1 else f"{number_text(weight, 4)} × {value_text(cells[row])}"
         found.append((weight * number, text, part))
     if len(found) < 2:
         return None
@@ -81,7 +81,7 @@ def of_nearest_op(trace: Trace, writer: Writer, path: Path, cells: list[Cell]) -
 def _term(trace: Trace, writer: Writer, path: Path, cell: Cell, call: Call, terms: Terms, at: int) -> Contribution:
     factors, named = [], []
     for param, flat in terms.cells.items():
-        factors.append(cell_text(np.ravel(call[param])[flat[at]]))
+        factors.append(value_text(np.ravel(call[param])[flat[at]]))
         if isinstance(operand := call.op.args.get(param), str):
             named.append(path.operand(cell, operand, flat[at]))
     computed = [each for each in named if each.name not in trace.program.constants] or named

@@ -15,10 +15,10 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.numbers import is_numeric, number_text
 from ...engine.trace import Trace
-from ..cells import cell_text
+from ..cells import value_text
 from ..formulas.parts import Part
 from ..scores import ranks
-from ..sheets import Sheet, Table, signed_text
+from ..sheets import Displayed, Sheet, Table, signed_text
 from ..terms import Breakdown, Rule, by_candidate, fired, number_of
 
 Pair = tuple[float, float]
@@ -36,7 +36,7 @@ class Share:
 
 
 @dataclass(frozen=True, repr=False)
-class Gap:
+class Gap(Displayed):
     """Why one candidate scored more or less than another. `gt.plot.waterfall` draws it."""
 
     label: str
@@ -55,7 +55,7 @@ class Gap:
     def answer(self) -> str:
         ours, theirs = self.candidates
         if math.isnan(self.gap):
-            return f"{ours} scores {cell_text(self.scores[0])}, and {theirs} {cell_text(self.scores[1])}"
+            return f"{ours} scores {value_text(self.scores[0])}, and {theirs} {value_text(self.scores[1])}"
         if self.gap == 0:
             return f"{ours} ties with {theirs}"
         chief = next((share for share in self.shares if share.name and share.amount * self.gap > 0), None)
@@ -71,18 +71,12 @@ class Gap:
 
     def _sheet(self) -> Sheet:
         rows = [
-            (share.label, *(map(cell_text, share.values) if share.values else ("", "")), signed_text(share.amount))
+            (share.label, *(map(value_text, share.values) if share.values else ("", "")), signed_text(share.amount))
             for share in self.shares
         ]
-        rows.append((self.label, *map(cell_text, self.scores), signed_text(self.gap)))
+        rows.append((self.label, *map(value_text, self.scores), signed_text(self.gap)))
         rows.append(("rank", *(str(rank or "") for rank in self.ranks), ""))
         return Sheet(self.label, self.answer, [Table(("", *self.candidates, "gap"), rows, 1, self.levels())])
-
-    def __repr__(self) -> str:
-        return self._sheet().text()
-
-    def _repr_html_(self) -> str:
-        return self._sheet().html()
 
 
 def gap_between(trace: Trace, name: str, column: int | None, rows: tuple[int, int]) -> Gap:
