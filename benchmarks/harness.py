@@ -1,5 +1,6 @@
 """What every benchmark shares: a row of the table, timing, and peak memory."""
 
+import importlib
 import json
 import statistics
 import subprocess
@@ -27,6 +28,14 @@ class Row:
     @property
     def ratio(self) -> float:
         return self.ours / self.theirs
+
+    @property
+    def is_met(self) -> bool:
+        return self.target is None or self.ratio <= self.target
+
+
+def rows_of(topic: str) -> list[Row]:
+    return list(importlib.import_module(f"benchmarks.{topic}").measure())
 
 
 def side_by_side(*works: Callable[[], Any], repeats: int = 7) -> list[float]:

@@ -21,8 +21,12 @@ def open_lab(options: argparse.Namespace) -> int:
     except OSError as error:
         raise InputError(f"{error.filename} cannot be written: {error.strerror}. Start from another folder.") from None
     print(f"Opening {notebook}", file=sys.stderr)
+    return start_jupyter(notebook, options.extra)
+
+
+def start_jupyter(notebook: Path, extra: list[str]) -> int:
     as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [sys.executable, "-m", "jupyterlab", str(notebook), *as_root, *options.extra]
+    command = [sys.executable, "-m", "jupyterlab", str(notebook), *as_root, *extra]
     if os.name == "posix":
         # JupyterLab takes this process's place, so that Ctrl+C and signals reach it alone.
         os.execv(sys.executable, command)
