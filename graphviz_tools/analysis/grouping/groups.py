@@ -1,18 +1,21 @@
 """Groups of nodes, and where a sequence of them is best cut."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, takewhile
 from typing import Literal
 
-Kind = Literal["fold", "block", "layer", "run", "section"]
+Kind = Literal["fold", "shape", "block", "layer", "run", "section"]
+_MOST_USES = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
     kind: Kind
-    """A fold is an idiom, a block is a loop or a branch or one of their bodies, and a run is several layers."""
+    """A fold is an idiom, a shape is arithmetic on sizes, a block is a loop, a branch or one of their bodies, and a
+    run is several layers."""
     title: str
     children: tuple["Item", ...]
     """Each comes after all that it reads, so groups never form a cycle."""
@@ -39,10 +42,13 @@ def crossings(items: Sequence[Item], sources: Mapping[str, Sequence[str]]) -> li
     """How many values pass from `items[:i]` to `items[i:]`, for each i. Few do between two layers."""
     place = {node: index for index, item in enumerate(items) for node in nodes_of(item)}
     last_use = {source: index for node, index in place.items() for source in sources[node]}
+    uses = Counter(source for node in place for source in sources[node])
     change = [0] * (len(items) + 1)
     for source, last in last_use.items():
-        change[place.get(source, -1) + 1] += 1
-        change[last + 1] -= 1
+        # A value that every layer reads says nothing of where one ends.
+        if uses[source] <= _MOST_USES:
+            change[place.get(source, -1) + 1] += 1
+            change[last + 1] -= 1
     return list(accumulate(change))
 
 

@@ -30,9 +30,7 @@ def by_scope(parts: Sequence[str | None]) -> list[Stretch]:
 
 def by_weights(parts: Sequence[str | None], kinds: Sequence[str], crossing: Sequence[int]) -> list[Stretch]:
     """`parts` names the layer of each op that has a weight: "" for none. Other ops join a neighbour's layer."""
-    known = [(index, part) for index, part in enumerate(parts) if part is not None]
-    runs = [list(run) for _, run in groupby(known, key=lambda each: each[1])]
-    cores = [Stretch(run[0][0], run[-1][0] + 1, run[0][1]) for run in runs]
+    cores = _cores(parts)
     if len({core.title for core in cores} - {""}) < 2:
         return []
     cuts = [0, *(narrowest(crossing, one.stop, other.start) for one, other in pairwise(cores)), len(parts)]
@@ -52,6 +50,18 @@ def by_weights(parts: Sequence[str | None], kinds: Sequence[str], crossing: Sequ
         if core.title:
             stretches.append(Stretch(max(start, stretches[-1].stop if stretches else 0), stop, core.title))
     return [each for each in stretches if each.stop - each.start >= _FEWEST_OPS]
+
+
+def _cores(parts: Sequence[str | None]) -> list[Stretch]:
+    """From each layer's first weight to its last. Stray weights that lie between those do not split it."""
+    known = [(index, part) for index, part in enumerate(parts) if part is not None]
+    layered = (list(run) for _, run in groupby((each for each in known if each[1]), key=lambda each: each[1]))
+    # A layer whose weights are used in two places is where most of them are.
+    fullest = {run[0][1]: run for run in sorted(layered, key=len)}
+    layers = [Stretch(run[0][0], run[-1][0] + 1, title) for title, run in fullest.items()]
+    inside = {index for layer in layers for index in range(layer.start, layer.stop)}
+    outside = (list(run) for is_inside, run in groupby((at for at, _ in known), inside.__contains__) if not is_inside)
+    return sorted([*layers, *(Stretch(run[0], run[-1] + 1) for run in outside)])
 
 
 def by_repetition(kinds: Sequence[str], crossing: Sequence[int]) -> list[Stretch]:

@@ -8,8 +8,8 @@ from .groups import shared_start
 Path = tuple[str, ...]
 """Such as ("encoder_layer_3", "attention_query"): each part but the last is a numbered layer."""
 
-# A converter's own constants, such as linear_2_bias_0, end in a number.
-_WEIGHT = re.compile(r"%?(.+)[_./](?:weight|bias|kernel|gamma|beta)(?:[_./]\D.*)?")
+# A converter's own constants, such as linear_2_bias_0, have a counter after the word.
+_WEIGHT = re.compile(r"%?(.+)[_./](?:weight|bias|kernel|gamma|beta)(?:[_./][^\d_./][^_./]*)*")
 _AFTER_NUMBER = re.compile(r"(.*?(?:^|_)\d+)_(?=\D)")
 
 

@@ -11,6 +11,7 @@ from ...core.program import Program
 from .groups import Group, Item, crossings, narrowest, nodes_of
 from .layers import Stretch, by_repetition, by_scope, by_weights
 from .modules import Path, common_title, scope_path, weight_paths
+from .sizes import size_nodes, with_sizes_folded
 
 _READABLE = 40
 """Up to this many boxes are left as they are."""
@@ -34,6 +35,7 @@ class Outline:
         for edge in program.edges:
             if edge.source in self.sources and edge.target in self.sources:
                 self.sources[edge.target].append(edge.source)
+        self._sizes = size_nodes(program)
         inputs, ops = list(program.body.params), self._block(program.body)
         self.is_flat = len(ops) <= (_READABLE_RANKER if program.labels else _READABLE)
         """It is small enough to show with no layers or sections."""
@@ -83,7 +85,7 @@ class Outline:
                 items.append(Group("fold", fold.op.type, tuple(member.name for member in fold.members)))
             elif op.name in self.sources and op.name not in program.fold_of:
                 items.append(self._with_blocks(op))
-        return items
+        return with_sizes_folded(items, self._sizes, self.sources)
 
     def _with_blocks(self, op: Op) -> Item:
         inner = [(block, [*block.params, *self._block(block)]) for block in op.blocks]
@@ -174,7 +176,7 @@ class Outline:
 
 
 def _is_loose(item: Item) -> bool:
-    return isinstance(item, str) or item.kind in ("fold", "block")
+    return isinstance(item, str) or item.kind in ("fold", "shape", "block")
 
 
 def _replaced(items: list[Item], replacements: Mapping[Stretch, list[Item]]) -> list[Item]:

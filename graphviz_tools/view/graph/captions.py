@@ -1,7 +1,9 @@
 """A few characters that say what an op does, with its constants written in: `≥ −1000`, `[:, 12]`, `fp16`."""
 
+import contextlib
 import re
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from ...core.types import Type
 
 _SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " != ": " ≠ ", " == ": " = ", " ** ": " ^ ", " * ": " × ", " @ ": " · "}
 _MINUS = re.compile(r"(?<![\w])-")
+_RANGE = re.compile(r"(?<=[ \[])(\d+):(\d+)(?=[,\]])")
 _LISTED_CELLS = 4
 _LONGEST_FORMULA = 24
 
@@ -36,6 +39,8 @@ class Captions:
         """`op` is a statement or a fold's stand-in. `with_type` names its type too, unless the caption says it all."""
         program = self._program
         try:
+            if op.blocks:
+                return op.type * with_type
             if described := program.dialect.describe(program.site(op)).caption:
                 return described
             formula = self._formula(op)
@@ -44,27 +49,26 @@ class Captions:
             whole = detail = ""
         return whole or (f"{op.type} {detail}".strip() if with_type else detail)
 
-    def feature(self, op: Op) -> str | None:
-        """The name of the one column of an input that an op picks out."""
-        try:
-            match self._formula(op) if self._features else None:
-                case Apply("slice", (Value(source),), {"index": (rows, column)}) if rows.indices(9**9)[0] == 0:
-                    columns = self._columns(source)
-                    picked = columns[column] if isinstance(column, slice) else [columns[column]]
-                    return picked[0] if len(picked) == 1 else None
-        except self._program.MALFORMED:
-            pass
-        return None
+    @cached_property
+    def columns(self) -> dict[str, tuple[str, int]]:
+        """For each op that picks one named column out of an input, or out of a cast of it: that input and column."""
+        found = {}
+        waiting = [(name, name) for name in self._features]
+        for value, source in waiting:
+            for op in self._program.consumers.get(value, ()):
+                with contextlib.suppress(*self._program.MALFORMED):
+                    match self._formula(op):
+                        case Apply("cast" | "identity", (Value(),)):
+                            waiting.append((op.name, source))
+                        case Apply("slice", (Value(),), {"index": (slice(start=0 | None), column)}):
+                            picked = np.arange(len(self._features[source]))[column]
+                            found[op.name] = source, picked.item()
+        return found
 
-    def _columns(self, name: str) -> tuple[str, ...]:
-        """The feature names of an input, or of a cast of one."""
-        while op := self._program.producers.get(name):
-            match self._formula(op):
-                case Apply("cast" | "identity", (Value(source),)):
-                    name = source
-                case _:
-                    return ()
-        return self._features.get(name, ())
+    def feature(self, node: str) -> str:
+        """The name of the one column that a node picks out, or nothing."""
+        source, column = self.columns.get(node, ("", 0))
+        return source and self._features[source][column]
 
     def _formula(self, op: Op) -> Expr | None:
         """None where building it would read a large literal."""
@@ -80,6 +84,9 @@ class Captions:
                 return str(element), ""
             case Apply("nan_to_num", (_, filler, *_)):
                 return f"nan→{self._constant(filler) or 'x'}", ""
+            case Apply("select", (_, *branches)):
+                chosen, other = (self._constant(each) for each in branches)
+                return "", f"? {chosen or 'a'} : {other or 'b'}" if chosen or other else ""
             case Apply("reshape", _):
                 return "", f"→ {shape_label(op.types[0])}" if op.types[0].static_shape else ""
             case Apply(_, _, {"perm": tuple(order)}):
@@ -92,7 +99,7 @@ class Captions:
         )
         for plain, sign in _SIGNS.items():
             text = text.replace(plain, sign)
-        text = _MINUS.sub("−", text)
+        text = _MINUS.sub("−", _RANGE.sub(_shortest_range, text.replace(" + 0)", ")")))
         if call := re.fullmatch(r"\w+\(([^()]*)\)", text):
             return "", self._weight(op) or _arguments(call[1])
         if len(text) > _LONGEST_FORMULA or len(distinct) > len(letters) or text == "x":
@@ -125,9 +132,14 @@ def _with_short_literals(expr: Expr) -> Expr:
     return expr
 
 
+def _shortest_range(found: re.Match[str]) -> str:
+    """A range of one is written as its index. The box's shape shows that the axis stays."""
+    return found[1] if int(found[2]) == int(found[1]) + 1 else found[0]
+
+
 def _arguments(listed: str) -> str:
     """A call's arguments without the values, which the wires show."""
-    text = re.sub(r"^(?:[a-hx](?:, |$))+", "", listed).replace("=", " ")
+    text = re.sub(r"^(?:[a-hx](?:, |$))+|(?:, )?result=0$", "", listed).replace("=", " ")
     return text if len(text) <= _LONGEST_FORMULA else ""
 
 

@@ -17,14 +17,19 @@ ICON_WIDTH = 12
 GAP = 6
 _HEIGHTS = {1: 28, 2: 34, 3: 42}
 _VALUE_WIDTH = 34
+_RANGE_WIDTH = 36
+"""What a large tensor's range takes beyond one number."""
+_WIDEST_HEADING = 170
 _LAYER_WIDTH = 320
 _LONGEST_CAPTION = 22
 _LONGEST_TYPE = 26
+_LONGEST_NAME = 100
 
 
 class Faces:
-    def __init__(self, outline: Outline, features: Mapping[str, tuple[str, ...]], downward: bool) -> None:
+    def __init__(self, outline: Outline, features: Mapping[str, tuple[str, ...]], downward: bool, cut: bool) -> None:
         self._outline, self._program, self._downward = outline, outline.program, downward
+        self._cut = cut
         self._captions = Captions(outline.program, features)
         self._made: dict[Item, Face] = {}
 
@@ -40,17 +45,31 @@ class Faces:
             return None
         if node in program.watched or node not in program.ops:
             return self._captions.names.value(node)
-        is_authored = not program.dialect.is_generated(node)
-        return self._outline.modules.get(node) or (self._captions.names.value(node) if is_authored else None)
+        if known := self._features.get(node) or self._outline.modules.get(node):
+            return known
+        # A converter names a cast after its operand.
+        tidy = program.dialect.tidy
+        is_echo = any(
+            tidy(name) == tidy(node) for _, name in program.ops[node].reads() if name not in program.constants
+        )
+        return None if is_echo or program.dialect.is_generated(node) else self._captions.names.value(node)
 
     def caption(self, op: Op) -> str:
-        name, feature = self.name(op.name), self._captions.feature(op)
+        name, feature = self.name(op.name), self._captions.feature(op.name)
         return feature if feature and feature != name else self._captions.of(op, with_type=name is not None)
+
+    @cached_property
+    def _features(self) -> dict[str, str]:
+        """The first op to pick out a column goes by that column's name, unless a sub-score or an input has it."""
+        first = {
+            self._captions.names.feature(*column): node for node, column in reversed(self._captions.columns.items())
+        }
+        return {node: name for name, node in first.items() if name == self._captions.feature(node)}
 
     @cached_property
     def _short(self) -> dict[str, str]:
         # Across the page, every column takes width from the sub-scores at its end.
-        usual, watched = (32, 40) if self._downward else (20, 28)
+        usual, watched = ((32, 40) if self._downward else (22, 32)) if self._cut else (_LONGEST_NAME, _LONGEST_NAME)
         names = {node: self.name(node) for node in self._outline.nodes}
         return cut_names(
             (name, watched if node in self._program.watched else usual) for node, name in names.items() if name
@@ -67,6 +86,8 @@ class Faces:
         node, count = group.nodes[-1], sum(node in self._outline.steps for node in group.nodes)
         if group.kind == "fold":
             return self._face("fold", node, group.title, self.caption(self._program.folds[node].op), str(count))
+        if group.kind == "shape":
+            return self._face("shape", node, group.title, "", str(count))
         if group.kind == "block" and group.children[-1] == node and self._program.ops.get(node, _NO_OP).blocks:
             return self._face("block", node, group.title, group.title * bool(self.name(node)), str(count))
         sizes = {len(child.nodes) for child in group.children if isinstance(child, Group)}
@@ -81,7 +102,7 @@ class Faces:
 
     def _face(self, kind: str, node: str, what: str, caption: str, count: str = "") -> Face:
         program = self._program
-        name = self.name(node)
+        name = None if kind == "shape" else self.name(node)
         title = cut_end(what, 28) if name is None else self._short[name]
         caption = cut_end(caption, _LONGEST_CAPTION + 6 * self._downward)
         results = program.ops[node].results if node in program.ops else (node,)
@@ -91,8 +112,9 @@ class Faces:
         heading = text_width(title) + ICON_WIDTH * (is_score + bool(count)) + (GAP + text_width(count)) * bool(count)
         said = MONO_WIDTH * len(caption)
         footing = text_width(type_) + GAP + _VALUE_WIDTH
-        lines = 2 if self._downward else 3
-        width = max(heading + GAP + said, footing + 36) if lines == 2 else max(heading, said, footing)
+        lines = 2 if self._downward and heading + GAP + said <= _WIDEST_HEADING else 3
+        footing += _RANGE_WIDTH * self._downward
+        width = max(heading + GAP + said, footing) if lines == 2 else max(heading, said, footing)
         full = f"{node} = {what}" if kind != "input" else node
         size = _even(width + 2 * PADDING), _HEIGHTS[lines]
         return Face(*size, lines, title, kind, node, full, name is None and not count, caption, type_, count, role)

@@ -9,6 +9,7 @@ from ...core.numbers import is_float, is_numeric, widen
 from ...core.types import Array
 from ...core.values import Labelled
 from ...engine.trace import Trace
+from ..grids import row_part
 from .captions import short_number
 from .shapes import Label
 from .text import cut_end
@@ -23,7 +24,7 @@ def label_of(trace: Trace, node: str, row: int, baseline: Trace | None) -> Label
         return {}
     value = trace.peek(node)
     if failure := trace.failure(node):
-        if failure.op == node or failure.op in trace.program.constants:
+        if failure.op == node or _lacks_constant(trace, node):
             flag = "unsupported" if failure.kind == "unsupported" else "failed"
             return {"flag": flag, "tone": "error", "detail": str(failure)}
         return {"flag": "not evaluated", "tone": "muted", "detail": f"It needs {failure.op}, which failed."}
@@ -39,9 +40,14 @@ def label_of(trace: Trace, node: str, row: int, baseline: Trace | None) -> Label
     return label
 
 
+def _lacks_constant(trace: Trace, node: str) -> bool:
+    program = trace.program
+    names = [name for _, name in program.ops[node].reads()] if node in program.ops else []
+    return any(trace.failure(name) for name in names if name in program.constants)
+
+
 def _row_of(trace: Trace, value: Any, row: int) -> Any:
-    is_per_row = isinstance(value, np.ndarray) and value.shape[:1] == (trace.inputs.rows,) and row < len(value)
-    return value[row : row + 1] if is_per_row else value
+    return row_part(value, trace.inputs, row) if isinstance(value, np.ndarray) else value
 
 
 def _shown(part: Any) -> Label:

@@ -1,6 +1,6 @@
 """The graph pane's side in Python: which groups are open, and all that the browser needs to draw them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,21 +14,25 @@ from .dot import to_dot
 from .drawing import Drawing, draw
 from .faces import Faces
 from .layout import Layout, runs_downward
-from .paint import FindingLog, Paint, run_key
+from .paint import Paint, run_key
 from .shapes import Label, Overlay
 from .stubs import stubbed_edges
 from .svg import to_svg
+from .table import with_table
 
 _LABELS_IN_STATE = 64
 """A scene with no more boxes than this gets all its labels with each step. A larger one asks for those in view."""
 
 
 class GraphModel:
-    def __init__(self, program: Program, features: Mapping[str, tuple[str, ...]] | None = None) -> None:
+    def __init__(
+        self, program: Program, features: Mapping[str, tuple[str, ...]] | None = None, cut: bool = True
+    ) -> None:
+        """Without `cut`, boxes are as wide as their names."""
         self._program = program
         self._outline = Outline(program)
         self._downward = runs_downward(self._outline)
-        self._faces = Faces(self._outline, features or {}, self._downward)
+        self._faces = Faces(self._outline, features or {}, self._downward, cut)
         self._stubbed = stubbed_edges(self._outline)
         self._groups = {group.id: group for around in set(self._outline.parents.values()) for group in around}
         # A loop's or branch's own blocks open with it.
@@ -42,15 +46,13 @@ class GraphModel:
         self._open = set(self._bodies)
         self._focus: str | None = None
         self._kept: set[str] | None = None
-        self._flagged: tuple[Finding, ...] = ()
-        self._log = FindingLog()
-        self._version = self.epoch = 0
+        self.epoch = 0
+        """Changes whenever the labels that a view holds are out of date."""
         self._run: object = None
 
     def scene(self) -> dict[str, Any]:
         scene = self._paint.scene
         return {
-            "version": self._version,
             "name": self._program.function,
             "width": scene.width,
             "height": scene.height,
@@ -65,7 +67,13 @@ class GraphModel:
         }
 
     def state(
-        self, stepper: Stepper, row: int, selected: str | None, overlay: Overlay | None, baseline: Trace | None = None
+        self,
+        stepper: Stepper,
+        row: int,
+        selected: str | None,
+        overlay: Overlay | None,
+        baseline: Trace | None,
+        findings: Sequence[Finding],
     ) -> dict[str, Any]:
         """All that a step's repaint needs."""
         paint, trace, op = self._paint, stepper.trace, stepper.op
@@ -78,7 +86,6 @@ class GraphModel:
         labelled = [box.id for box in paint.closed] if has_all else filter(None, [current])
         turn = f" · turn {stepper.turn[-1] + 1}" if stepper.turn and stepper.turn[-1] else ""
         return {
-            "version": self._version,
             "epoch": self.epoch,
             "at": len(self._program.body.params) - 1 if op is None else self._program.order[op.name],
             "current": current,
@@ -88,7 +95,7 @@ class GraphModel:
             "ran": paint.ran(trace),
             "labels": paint.labels(trace, row, labelled, baseline),
             "allLabels": has_all,
-            "marks": paint.marks(self._flagged, self._log, trace),
+            "marks": paint.marks(findings),
             "breakpoints": paint.breakpoints(stepper.breakpoints),
             "overlay": paint.overlay(overlay),
         }
@@ -96,12 +103,8 @@ class GraphModel:
     def labels(self, trace: Trace, row: int, boxes: Iterable[str], baseline: Trace | None = None) -> dict[str, Label]:
         return self._paint.labels(trace, row, boxes, baseline)
 
-    def flag(self, findings: Iterable[Finding]) -> None:
-        """Mark these on their boxes, beside those of the run itself."""
-        self._flagged = tuple(findings)
-
     def toggle(self, box: str) -> bool:
-        """Open or close a group. This and the next three give whether the scene changed."""
+        """Open or close a group. This and the methods that follow give whether the scene changed."""
         return box in self._groups and self._set_open(self._open ^ {self._groups[box]})
 
     def close_within(self, box: str | None) -> bool:
@@ -112,11 +115,8 @@ class GraphModel:
         closing = {group for group in self._open if group.nodes[-1] in inside} - outer - self._bodies
         return self._set_open(self._open - closing)
 
-    def nodes_of(self, box: str) -> tuple[str, ...]:
-        return self._groups[box].nodes if box in self._groups else (box,)
-
-    def open_all(self) -> bool:
-        return self._set_open(set(self._groups.values()))
+    def open_all(self, folds: bool = True) -> bool:
+        return self._set_open({each for each in self._groups.values() if folds or each.kind not in ("fold", "shape")})
 
     def reveal(self, node: str) -> bool:
         """Open whatever hides a node. A fold's or a loop's own box already shows its result."""
@@ -135,14 +135,12 @@ class GraphModel:
         """The outermost closed box that hides a node."""
         return next((group.id for group in self._outline.parents.get(node, ()) if group not in self._open), None)
 
-    def inner_group(self, node: str) -> str | None:
-        """The box that opens or closes at a node: the one that hides it, or else the innermost around it."""
-        around = self._outline.parents.get(node)
-        return self.closed_box(node) or (around[-1].id if around else None)
+    def nodes_of(self, box: str) -> tuple[str, ...]:
+        return self._groups[box].nodes if box in self._groups else (box,)
 
     def node_of(self, box: str) -> str:
         """The node whose value a box shows."""
-        return self._groups[box].nodes[-1] if box in self._groups else box
+        return self.nodes_of(box)[-1]
 
     def passes(self, op: Op) -> bool:
         """Whether an op is inside a closed box and is not its last."""
@@ -155,24 +153,20 @@ class GraphModel:
 
     def title(self, node: str) -> str:
         """What a node is called on its box, uncut."""
-        return self._faces.name(node) or self._program.ops[node].type
+        return self._faces.name(node) or (self._program.ops[node].type if node in self._program.ops else node)
 
-    def caption(self, node: str) -> str:
-        return self._faces.caption(self._program.ops[node]) if node in self._program.ops else ""
+    def svg(self, trace: Trace, row: int = 0, overlay: Overlay | None = None) -> str:
+        """The scene and the top of the sub-score table, for a reader with no kernel."""
+        return to_svg(with_table(self.drawing(trace, trace.findings, row, overlay), trace))
 
-    def svg(self, trace: Trace | None = None, row: int = 0, overlay: Overlay | None = None) -> str:
-        """The scene as a picture that needs no script."""
-        return to_svg(self.drawing(trace, row, overlay))
-
-    def drawing(self, trace: Trace | None = None, row: int = 0, overlay: Overlay | None = None) -> Drawing:
+    def drawing(
+        self, trace: Trace | None, findings: Sequence[Finding], row: int = 0, overlay: Overlay | None = None
+    ) -> Drawing:
         """The scene as plain shapes, with the values of a trace if one is given."""
         paint = self._paint
-        painted = paint.overlay(overlay) or {}
-        if trace is None:
-            return draw(paint.scene, {}, {}, set(), painted)
-        labels = paint.labels(trace, row, (box.id for box in paint.closed), None)
-        pending = {box.id for box in paint.closed if not trace.reached(box.face.node)}
-        return draw(paint.scene, labels, paint.marks(self._flagged, self._log, trace), pending, painted)
+        labels = {} if trace is None else paint.labels(trace, row, (box.id for box in paint.closed), None)
+        pending = {box.id for box in paint.closed if trace is not None and not trace.reached(box.face.node)}
+        return draw(paint.scene, labels, paint.marks(findings), pending, paint.overlay(overlay) or {})
 
     def dot(self) -> str:
         """Every op in Graphviz's language, with a cluster for each group."""
@@ -189,7 +183,7 @@ class GraphModel:
         return changed and self._changed()
 
     def _changed(self) -> bool:
-        self._version += 1
+        self.epoch += 1
         vars(self).pop("_paint", None)
         return True
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from ...core.findings import SEVERITIES, Finding
 from ...core.program import Program
-from ...engine.execution import Execution
 from ...engine.stepper import Breakpoint
 from ...engine.trace import Trace
 from .labels import label_of
 from .shapes import Label, Overlay, Scene
+from .text import cut_end
 
 _LONGEST_MESSAGE = 200
 _MOST_MARKS = 200
@@ -65,48 +65,27 @@ class Paint:
             self._overlay = overlay, painted
         return self._overlay[1]
 
-    def marks(self, flagged: Sequence[Finding], log: "FindingLog", trace: Trace) -> dict[str, tuple[str, str]]:
+    def marks(self, findings: Sequence[Finding]) -> dict[str, tuple[str, str]]:
         """The worst finding in each box: its mark ("error", "nan" or "warning") and its message."""
-        count = log.count(trace)
-        key = (weakref.ref(trace.execution), count, flagged)
-        if self._marks[0] != key:
+        if self._marks[0] != findings:
             marks: dict[str, tuple[str, str]] = {}
-            found = (each for each in (*flagged, *log.findings[:count]) if each.severity != "note")
+            found = (each for each in findings if each.severity != "note")
             for finding in sorted(found, key=lambda each: (SEVERITIES.index(each.severity), each.kind != "nan")):
                 mark = "nan" if finding.kind == "nan" else finding.severity
-                for box in self._blamed(finding):
-                    if len(marks) < _MOST_MARKS:
-                        marks.setdefault(box, (mark, finding.message[:_LONGEST_MESSAGE]))
-            self._marks = key, marks
+                if (box := self._blamed(finding)) and len(marks) < _MOST_MARKS:
+                    marks.setdefault(box, (mark, cut_end(finding.message, _LONGEST_MESSAGE)))
+            self._marks = findings, marks
         return self._marks[1]
 
-    def _blamed(self, finding: Finding) -> list[str]:
+    def _blamed(self, finding: Finding) -> str | None:
         """A constant is drawn inside its user, so its findings are too."""
-        node = finding.op
+        node = self._program.node(finding.op) if finding.op and self._program.knows(finding.op) else None
         while node is not None and node not in self.box_of and node in self._program.constants:
             node = next((user.name for user in self._program.consumers.get(node, ())), None)
-        return [self.box_of[node]] if node in self.box_of else []
+        return self.box_of.get(node or "")
 
     def _boxes(self, by_node: Mapping[str, Any]) -> dict[str, Any]:
         return {self.box_of[node]: value for node, value in by_node.items() if node in self.box_of}
-
-
-class FindingLog:
-    """A run's findings in step order, gathered as the cursor passes them."""
-
-    def __init__(self) -> None:
-        self.findings: list[Finding] = []
-        self._counts = [0]
-        self._execution: weakref.ref[Execution] | None = None
-
-    def count(self, trace: Trace) -> int:
-        """How many of `findings` were made up to the trace's position."""
-        if self._execution != weakref.ref(trace.execution):
-            self._execution, self.findings, self._counts = weakref.ref(trace.execution), [], [0]
-        for position in range(len(self._counts), trace.position + 1):
-            self.findings += trace.findings_at(position)
-            self._counts.append(len(self.findings))
-        return self._counts[trace.position]
 
 
 def run_key(trace: Trace, row: int, baseline: Trace | None) -> object:

@@ -4,6 +4,7 @@ Sizes and points are (along, across) the flow, so that one layout serves both di
 """
 
 import functools
+import statistics
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,6 +14,7 @@ from .routing import End, Hop, Spacing, route
 from .shapes import Point
 
 OUTSIDE = -1
+_SCORE_SLACK = 2
 
 
 class Child(NamedTuple):
@@ -24,6 +26,12 @@ class Child(NamedTuple):
     """Room that it needs on its low side, for a stub."""
     is_score: bool = False
     is_result: bool = False
+
+    @property
+    def axis(self) -> float:
+        """Where across it wires line up: in its middle, or at the entry or exit that is nearest to that."""
+        ports = (across for _, across in self.ports or ())
+        return min(ports, key=lambda across: abs(across - self.across / 2), default=self.across / 2)
 
 
 class Link(NamedTuple):
@@ -61,7 +69,7 @@ def place(children: tuple[Child, ...], links: tuple[Link, ...], spacing: Spacing
     rank = _child_ranks(children, links)
     layered = _Layers(last=max(rank) + 2)
     for index, child in enumerate(children):
-        layered.add(index, rank[index] + 1, child.across + 2 * child.margin)
+        layered.add(index, rank[index] + 1, 2 * max(child.axis + child.margin, child.across - child.axis))
     chains = {link: layered.chain(link) for link in links}
     middle = layered.solve(spacing.between)
     depth = [0.0] * (layered.last + 1)
@@ -74,7 +82,7 @@ def place(children: tuple[Child, ...], links: tuple[Link, ...], spacing: Spacing
         child = children[key]
         if child.ports is None:
             return End(key, middle[key], child.across / 2)
-        return End((key, port), middle[key] - child.across / 2 + dict(child.ports)[port], 0)
+        return End((key, port), middle[key] - child.axis + dict(child.ports)[port], 0)
 
     hops = {
         link: [
@@ -84,7 +92,7 @@ def place(children: tuple[Child, ...], links: tuple[Link, ...], spacing: Spacing
         for link, chain in chains.items()
     }
     routes, starts = route([hop for chain in hops.values() for hop in chain], depth, spacing)
-    corners = [(starts[rank[index] + 1], middle[index] - child.across / 2) for index, child in enumerate(children)]
+    corners = [(starts[rank[index] + 1], middle[index] - child.axis) for index, child in enumerate(children)]
     sizes = [(_stretched(child, depth[rank[index] + 1]), child.across) for index, child in enumerate(children)]
     paths = {}
     for link, chain in hops.items():
@@ -93,8 +101,9 @@ def place(children: tuple[Child, ...], links: tuple[Link, ...], spacing: Spacing
         last = starts[-1] if link.target == OUTSIDE else corners[link.target][0]
         paths[link] = [(first, points[0][1]), *points, (last, points[-1][1])]
     ports = {key[1]: at for key, at in middle.items() if isinstance(key, tuple) and key[0] == "port"}
-    low = min(middle[key] - size / 2 for key, size in layered.size.items())
-    high = max(middle[key] + size / 2 - _spare(children, key) for key, size in layered.size.items())
+    wires = [across for path in paths.values() for _, across in path]
+    low = min([*wires, *(across - child.margin for (_, across), child in zip(corners, children, strict=True))])
+    high = max([*wires, *(across + child.across for (_, across), child in zip(corners, children, strict=True))])
     return Placement(
         starts[-1],
         high - low,
@@ -103,11 +112,6 @@ def place(children: tuple[Child, ...], links: tuple[Link, ...], spacing: Spacing
         {link: [(along, across - low) for along, across in path] for link, path in paths.items()},
         {port: across - low for port, across in ports.items()},
     )
-
-
-def _spare(children: Sequence[Child], key: Hashable) -> float:
-    """A stub's room is kept on both sides of a box, so that the box stays centred, but is needed on only one."""
-    return children[key].margin if isinstance(key, int) else 0
 
 
 def _stretched(child: Child, column: float) -> float:
@@ -130,7 +134,10 @@ def _child_ranks(children: Sequence[Child], links: Sequence[Link]) -> list[int]:
     # Sub-scores share a column, unless one is made from another.
     scores = [index for index, child in enumerate(children) if child.is_score and not after_score[index]]
     if scores:
-        rank = ranks(len(children), pairs, dict.fromkeys(scores, max(rank[index] for index in scores)))
+        # One with a far longer chain than the others would push them all out of sight.
+        farthest = statistics.median(rank[index] for index in scores) + _SCORE_SLACK
+        column = max(rank[index] for index in scores if rank[index] <= farthest)
+        rank = ranks(len(children), pairs, dict.fromkeys(scores, column))
     # A side chain starts as late as it can, which keeps it beside its user.
     anchored = [child.is_score for child in children]
     for source, target in pairs:
@@ -189,5 +196,6 @@ class _Layers:
 
 
 def _weight(one: Hashable, other: Hashable) -> int:
-    """How much it matters that an edge is straight: most along a trunk, then between two boxes."""
-    return (8, 1, 3)[isinstance(one, int) + isinstance(other, int)]
+    """How much it matters that an edge is straight: most along a trunk, and least where one branches off."""
+    trunks = sum(isinstance(key, tuple) and key[0] == "trunk" for key in (one, other))
+    return (3, 1, 8)[trunks]

@@ -4,23 +4,28 @@ from itertools import accumulate
 
 from ...analysis.grouping import Outline
 
-_MANY_DEPTHS = 8
+_MANY_PLACES = 5
 _NEAR = 48
 _MOST_LONG_WIRES = 12
 
 
 def stubbed_edges(outline: Outline) -> set[tuple[str, str]]:
     """The (source, target) of edges that get no wire."""
+    if outline.is_flat:
+        return set()
     depth: dict[str, int] = {}
     users: dict[str, list[str]] = {}
     for node, sources in outline.sources.items():
         depth[node] = 1 + max((depth[source] for source in sources), default=0)
         for source in sources:
             users.setdefault(source, []).append(node)
-    if outline.is_flat:
-        return set()
+
+    def whereabouts(node: str) -> object:
+        return next((group for group in outline.parents[node] if group.kind == "layer"), depth[node])
+
     # A mask that feeds every layer has users all the way down.
-    hubs = {node for node, each in users.items() if len({depth[user] for user in each}) >= _MANY_DEPTHS}
+    crowds = {node: each for node, each in users.items() if len(each) >= _MANY_PLACES}
+    hubs = {node for node, each in crowds.items() if len(set(map(whereabouts, each))) >= _MANY_PLACES}
     stubbed = {(hub, user) for hub in hubs for user in users[hub]}
     place = {node: index for index, node in enumerate(outline.nodes)}
     long = {node: each for node, each in users.items() if node not in hubs and place[each[-1]] - place[node] > _NEAR}

@@ -1,5 +1,6 @@
 """The room that text takes, and names cut to fit. The browser corrects for the theme's real font."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 FONT_SIZE = 11
@@ -20,6 +21,18 @@ def _other(char: str) -> float:
 
 def cut_end(text: str, length: int) -> str:
     return text if len(text) <= length else text[: max(length - 1, 0)] + "…"
+
+
+def wrapped(name: str, length: int, most: int) -> list[str]:
+    """A name on at most `most` lines of about `length` characters, broken after underscores."""
+    lines = [""]
+    for word in re.split(r"(?<=[_ /])", name):
+        if lines[-1] and len(lines[-1] + word) > length:
+            lines.append("")
+        lines[-1] += word
+    if len(lines) > most:
+        lines[most - 2 :] = [f"{lines[most - 2]}…", lines[-1]]
+    return [cut_end(line, 2 * length) for line in lines]
 
 
 def cut_names(lengths: Iterable[tuple[str, int]]) -> dict[str, str]:

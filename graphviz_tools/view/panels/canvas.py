@@ -4,6 +4,7 @@ from typing import Any
 
 from ..registry import command, query, state_part
 from ..session import Session
+from .findings import known
 
 
 @command("select")
@@ -55,7 +56,8 @@ def labels(session: Session, boxes: list[str]) -> dict[str, Any]:
 @state_part("graph")
 def graph_state(session: Session) -> dict[str, Any]:
     selected = session.selected and session.program.node(session.selected)
-    return session.graph.state(session.stepper, session.row, selected, session.overlay, session.baseline)
+    findings = [finding for finding, position in known(session).items() if position <= session.stepper.position]
+    return session.graph.state(session.stepper, session.row, selected, session.overlay, session.baseline, findings)
 
 
 state_part("selected")(lambda session: session.selected)

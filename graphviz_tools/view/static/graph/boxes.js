@@ -45,9 +45,12 @@ function face(box, look) {
   const title = heading(box, look);
   const caption = el("span", "gvt-face-caption", box.caption);
   const type = el("span", "gvt-face-type", box.type);
-  const flag = label.flag && el("span", { class: "gvt-face-flag", "data-tone": label.tone }, markOf(label.tone), label.flag);
+  const flag =
+    label.flag && el("span", { class: "gvt-face-flag", "data-tone": label.tone }, markOf(label.tone), label.flag);
   const tone = label.spoiled && label.tone;
-  const value = label.strip ? strip(label.strip) : el("span", { class: "gvt-face-value", "data-tone": tone }, label.value);
+  const value = label.strip
+    ? strip(label.strip)
+    : el("span", { class: "gvt-face-value", "data-tone": tone }, label.value);
   // Where a flag shares its line with the value, there is room for one of the two.
   const either = flag || value;
   const layouts = [
@@ -87,7 +90,8 @@ function trimmings(box, look, isLive) {
     look.mark && el("span", "gvt-box-mark", markOf(look.mark[0])),
     look.tag && el("span", "gvt-box-tag", look.tag),
     note && el("span", "gvt-box-note", note),
-    canBreak && el("span", { class: "gvt-box-break", "data-act": "break", "data-set": look.breaks, title }, icon("stop")),
+    canBreak &&
+      el("span", { class: "gvt-box-break", "data-act": "break", "data-set": look.breaks, title }, icon("stop")),
   ];
 }
 
@@ -102,7 +106,13 @@ function strip(bars) {
   const rects = [...bars].map((bar, index) => {
     const tone = { n: "nan", i: "inf" }[bar];
     const height = tone ? BAR_HEIGHT : Number(bar) + 1;
-    return svg("rect", { x: BAR_PITCH * index, y: BAR_HEIGHT - height, width: BAR_PITCH - 1, height, "data-tone": tone });
+    return svg("rect", {
+      x: BAR_PITCH * index,
+      y: BAR_HEIGHT - height,
+      width: BAR_PITCH - 1,
+      height,
+      "data-tone": tone,
+    });
   });
   const size = { width, height: BAR_HEIGHT, viewBox: `0 0 ${width} ${BAR_HEIGHT}`, preserveAspectRatio: "none" };
   return svg("svg", { class: "gvt-face-strip", ...size }, rects);

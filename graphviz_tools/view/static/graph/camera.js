@@ -84,20 +84,20 @@ export function createCamera(onMove) {
     },
     /** @param {number} x @param {number} y In the picture's units. */
     centre: (x, y) => place(camera.width / 2 - x * camera.scale, camera.height / 2 - y * camera.scale),
-    /** Pans only if `rect` is not all in view. @param {Rect} rect */
-    show(rect) {
+    /** Pans only if `rect` is not all in view. @param {Rect} rect @param {number} share Of the viewport, to leave beyond it. */
+    show(rect, share = 0.25) {
       const { x, y, width, height, scale } = camera;
-      const right = shift(x + rect.x * scale, rect.width * scale, width);
-      const down = shift(y + rect.y * scale, rect.height * scale, height);
+      const right = shift(x + rect.x * scale, rect.width * scale, width, share);
+      const down = shift(y + rect.y * scale, rect.height * scale, height, share);
       if (right || down) camera.pan(right, down);
     },
   };
   return camera;
 }
 
-/** How far to move a span so that it lies well inside `room`. @param {number} start @param {number} size @param {number} room */
-function shift(start, size, room) {
+/** How far to move a span so that it lies well inside `room`. @param {number} start @param {number} size @param {number} room @param {number} share */
+function shift(start, size, room, share) {
   if (start >= 0 && start + size <= room) return 0;
-  const margin = clamp((room - size) / 2, MARGIN, room / 4);
+  const margin = clamp((room - size) / 2, MARGIN, room * share);
   return Math.max(margin, Math.min(start, room - margin - size)) - start;
 }

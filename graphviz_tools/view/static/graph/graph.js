@@ -14,6 +14,7 @@ import { createPicture } from "./picture.js";
 /** @typedef {import("./geometry.js").Scene} Scene */
 
 const ZOOM_STEP = 1.25;
+const HEADING = { width: 120, height: 26 };
 
 /** @type {[key: string, action: string, help: string, live?: boolean][]} */
 const KEYS = [
@@ -100,6 +101,7 @@ export function createGraph(host, ctx) {
     if (!shift) return begin();
     minimap.load(scene);
     camera.pan(shift.x * camera.scale, shift.y * camera.scale);
+    camera.show({ ...shift.box, ...HEADING }, 0);
   }
 
   function update() {
@@ -202,11 +204,10 @@ function stillShift(before, after) {
   const box = after.boxes.find((each) => old.has(each.id) && old.get(each.id)?.open !== each.open);
   const was = old.get(box?.id ?? "");
   if (!box || !was) return undefined;
-  // Across the flow it grows both ways, so what feeds it is held still instead.
-  const source = after.wires.find(([, target]) => !old.has(target) || target === box.id)?.[0];
-  const feeder = after.boxes.find((each) => each.id === source);
-  const [from, to] = feeder && old.has(feeder.id) ? [old.get(feeder.id) ?? was, feeder] : [was, box];
-  return after.downward
-    ? { x: from.x + from.width / 2 - to.x - to.width / 2, y: was.y - box.y }
-    : { x: was.x - box.x, y: from.y + from.height / 2 - to.y - to.height / 2 };
+  const corner = { x: was.x - box.x, y: was.y - box.y, box };
+  if (!after.downward) return corner;
+  // Down the page it grows to both sides, so that the boxes above it stay still too.
+  const above = after.boxes.findLast((each) => !each.open && each.y < box.y && old.has(each.id)) ?? box;
+  const earlier = old.get(above.id) ?? was;
+  return { ...corner, x: earlier.x + earlier.width / 2 - above.x - above.width / 2 };
 }

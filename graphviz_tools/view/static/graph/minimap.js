@@ -36,7 +36,9 @@ export function createMinimap(camera, onGesture) {
     load(scene) {
       whole = { x: 0, y: 0, width: scene.width || 1, height: scene.height || 1 };
       // A deep graph is far longer than it is wide, so its map is stretched.
-      across = scene.downward ? STRIP_WIDTH / whole.width : Math.min(INSET_WIDTH / whole.width, INSET_HEIGHT / whole.height);
+      across = scene.downward
+        ? STRIP_WIDTH / whole.width
+        : Math.min(INSET_WIDTH / whole.width, INSET_HEIGHT / whole.height);
       down = scene.downward ? Math.min((camera.height - 2 * MARGIN) / whole.height, 0.4) : across;
       set(element, { "data-strip": scene.downward });
       set(map, { width: whole.width * across, height: Math.max(whole.height * down, 0) });

@@ -60,7 +60,10 @@ export function createPicture(camera, isLive) {
     load(scene) {
       boxes = new Map(scene.boxes.map((box) => [box.id, box]));
       joints = scene.wires.map(([source, target, points, order]) => {
-        const ends = /** @type {{source: Box, target: Box}} */ ({ source: boxes.get(source), target: boxes.get(target) });
+        const ends = /** @type {{source: Box, target: Box}} */ ({
+          source: boxes.get(source),
+          target: boxes.get(target),
+        });
         return { ...ends, points, order, bounds: boundsOf(points) };
       });
       drawn.forEach((each) => each.element.remove());
