@@ -54,5 +54,20 @@ class Mil(Dialect):
 
         return check_elements(program)
 
+    def describe(self, site: Site, row: int | None = None) -> Description:
+        from .descriptions import describe
+
+        return describe(site)
+
+    def read_inputs(self, program: Program, given: Any) -> Any:
+        from .images import read_images
+
+        return read_images(program, given)
+
+    def fp32_recipe(self, program: Program, nodes: Sequence[str]) -> tuple[str, Sequence[str]]:
+        from .recipe import fp32_recipe
+
+        return fp32_recipe(program, nodes)
+
 
 DIALECT = Mil()

@@ -54,7 +54,8 @@ class WeightFile:
         self._data: mmap.mmap | bytes | None = folder.map(name) if isinstance(folder, DiskFolder) else None
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_data": None}
+        is_carried = isinstance(self.folder, DiskFolder) and self.folder.is_temporary
+        return self.__dict__ | {"_data": self.data()[:] if is_carried else None}
 
     def data(self) -> mmap.mmap | bytes:
         try:

@@ -1,6 +1,5 @@
 """Finds the program in a package, a compiled model's folder, or a zip file of either."""
 
-import functools
 import itertools
 import json
 import posixpath
@@ -13,7 +12,7 @@ from ...core.source import Source, Text
 from .blobs import Weights
 from .compiled import parse_compiled
 from .folders import Folder, ZipFolder
-from .model import Function, Model, pipeline
+from .model import Model, colour_layout, pipeline
 from .recognition import MODEL_FILES
 from .specification import GET_A_PROGRAM, read_specification
 
@@ -26,17 +25,13 @@ def read_compiled(text: Text, folder: Folder | None) -> Model:
     metadata = _json(folder, "metadata.json") if folder else None
     facts = next(iter(_records(metadata)), {})
     images = {
-        str(feature.get("name")): {"RGB": "RGB", "BGR": "BGR"}.get(str(feature.get("colorspace")), "grayscale")
+        str(feature.get("name")): colour_layout(str(feature.get("colorspace")))
         for feature in _records(facts.get("inputSchema"))
         if feature.get("type") == "Image"
     }
-
-    def finished(function: Function) -> Function:
+    for function in functions.values():
         function.images = {name: layout for name, layout in images.items() if name in function.body.params}
-        return function
-
-    readers = {name: functools.partial(finished, function) for name, function in functions.items()}
-    return Model(readers, str(facts.get("defaultFunctionName", "")))
+    return Model.of(functions, str(facts.get("defaultFunctionName", "")))
 
 
 def read_folder(folder: Folder) -> Model:

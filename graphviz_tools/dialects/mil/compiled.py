@@ -5,13 +5,12 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from ...core.findings import Finding, brief, counted
 from ...core.ops import Argument, Block, Literal, Op, Operand, Span
 from ...core.source import Text
 from ...core.types import FlexibleShape, Type
 from .blobs import Weights
 from .literals import read_literal, unquoted
-from .model import UNKNOWN, Function, object_type, repaired, statement, unused_values, with_shapes
+from .model import UNKNOWN, Function, mend_cut, object_type, repaired, statement, with_shapes
 from .recognition import COMPILED_START
 from .scanner import STRING, Scanner, UnexpectedTextError
 
@@ -68,7 +67,7 @@ class _Parser(Scanner):
         self._literals: dict[tuple[int, str], Literal] = {}
 
     def program(self) -> dict[str, Function]:
-        notes = [repaired("The text before the program is left out.")] if self.content[: self.at].strip() else []
+        notes = self.skipped_before()
         self.move(self.at)
         try:
             if has_header := self.match(_HEADER):
@@ -76,31 +75,14 @@ class _Parser(Scanner):
                 self.expect("{")
             while not self.functions or not (self.take("}") or (not has_header and not self.sees("func"))):
                 self._function()
-            if self.content[self.at :].strip():
-                notes.append(repaired(f"The text after the program ({self.text.place(self.at)}) is left out."))
+            notes += self.skipped_after()
         except UnexpectedTextError as error:
             if not self.functions or self.content.find(";", error.offset) >= 0:
                 raise
-            notes += self._mend_cut()
+            notes += mend_cut(next(reversed(self.functions.values())), self.end_place())
         for function in self.functions.values():
             function.findings += notes
         return self.functions
-
-    def _mend_cut(self) -> list[Finding]:
-        """Keep the whole statements of a text that stops early. Gives notes that concern every function."""
-        function = next(reversed(self.functions.values()))
-        body, end = function.body, self.text.place(len(self.content.rstrip()))
-        if body.outputs:
-            return [repaired(f"The text is cut off ({end}), after a whole function. Others may be lost.")]
-        body.outputs = unused_values(body)
-        kept = counted(len(body.ops), "whole statement")
-        function.findings += [
-            repaired(f"The text is cut off ({end}). What comes before is kept: {kept}."),
-            repaired(
-                f"The outputs are lost, so the values that nothing uses stand in: {brief(body.outputs) or 'none'}."
-            ),
-        ]
-        return []
 
     def _function(self) -> None:
         start = self.at
@@ -108,7 +90,7 @@ class _Parser(Scanner):
         if name in self.functions:
             raise self.text.error(start, f"the function {name!r} is defined twice.")
         self.expect("(")
-        body = Block(self._parameters(), [], ())
+        body = Block(self.parameters(self._declaration), [], ())
         shapes = self._attributes().get("FlexibleShapeInformation")
         self.functions[name] = function = Function(body, opset, self.text)
         if isinstance(shapes, _Written):
@@ -118,13 +100,6 @@ class _Parser(Scanner):
                 function.findings.append(repaired("FlexibleShapeInformation cannot be read, and is left out."))
         self._body(body)
         self.take(";")
-
-    def _parameters(self) -> dict[str, Type]:
-        start = self.at
-        declared = self.items(self._declaration, ")")
-        if len(params := dict(declared)) < len(declared):
-            raise self.text.error(start, "two inputs have the same name.")
-        return params
 
     def _body(self, block: Block) -> Block:
         self.expect("{")
@@ -151,7 +126,7 @@ class _Parser(Scanner):
                 attrs[key] = _attribute_text(value)
         blocks = []
         while self.take("("):
-            blocks.append(self.nested(lambda: self._body(Block(self._parameters(), [], ()))))
+            blocks.append(self.nested(lambda: self._body(Block(self.parameters(self._declaration), [], ()))))
             self.take(",")
         end = self.at + 1
         self.expect(";")

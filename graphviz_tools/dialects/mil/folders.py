@@ -25,6 +25,8 @@ def _leaves(relative: str) -> bool:
 @dataclass(frozen=True)
 class DiskFolder:
     path: Path
+    is_temporary: bool = False
+    """It may go when the object that it belongs to does, so a pickle must carry its weights."""
 
     @property
     def name(self) -> str:

@@ -45,18 +45,18 @@ def infer_opset(body: Block) -> tuple[str, Finding]:
     return opset, repaired(f"The opset is lost. The ops and their operands fit {opset}, so its rules are used.")
 
 
-def infer_types(body: Block) -> Iterator[Finding]:
+def infer_types(body: Block, cause: str) -> Iterator[Finding]:
     """Fill in what is unknown of every type of a linked block."""
     blocks = [body, *(block for op in body.walk() for block in op.blocks)]
     types = {name: type_ for block in blocks for name, type_ in block.params.items()}
     types |= {name: type_ for op in body.walk() for name, type_ in zip(op.results, op.types, strict=True)}
     lost = sum(type_.inferred for type_ in types.values())
-    if not lost and not any(literal.type.inferred for op in body.walk() for literal in literals_of(op)):
+    if not lost and all(literal.type.element for op in body.walk() for literal in literals_of(op)):
         return
     inference = _Inference(body, types)
     inference.settle(body)
     yield repaired(
-        f"The text has lost its <...>, so the types of {counted(lost, 'value')} are inferred: a float constant's "
+        f"{cause}, so the types of {counted(lost, 'value')} are inferred: a float constant's "
         "from its consumers, else from its name's suffix, else fp32."
     )
     for name, type_ in body.params.items():

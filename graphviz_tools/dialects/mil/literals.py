@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.ops import Literal
 from ...core.types import DTYPES, Array, Type, integer_range
-from .model import Unreadable, object_type, shaped_literal
+from .model import Unreadable, shaped_literal
 from .scanner import STRING
 
 _CELL = re.compile(rf"{STRING}|[^\s,\[\]]+")
@@ -38,11 +38,6 @@ def read_literal(type_: Type, written: str) -> Literal:
     if type_.element not in DTYPES:
         return Literal(type_, load=Unreadable(f"Values of type {type_.element} cannot be read.", "unsupported"))
     return shaped_literal(type_, _cells(words, type_.element))
-
-
-def list_literal(items: list[object]) -> Literal:
-    """The value of a list constant, such as a classifier's labels."""
-    return Literal(object_type(f"list<{'string' if items and isinstance(items[0], str) else 'int64'}>"), items)
 
 
 def _untyped(words: list[str]) -> Array:

@@ -1,6 +1,7 @@
 """What every reader of MIL builds: functions of statements, before one of them becomes a Program."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn
@@ -33,13 +34,20 @@ class Function:
     findings: list[Finding] = field(default_factory=list)
     images: dict[str, str] = field(default_factory=dict)
     """The colour layout of each input that is an image: "RGB", "BGR" or "grayscale"."""
+    lost: str = "The text has lost its <...>"
+    """Why types are unknown, if any are."""
 
 
 @dataclass
 class Model:
     functions: Mapping[str, Callable[[], Function]]
+    """Each is decoded only if it is chosen."""
     default: str = ""
     findings: list[Finding] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, functions: Mapping[str, Function], default: str = "") -> "Model":
+        return cls({name: functools.partial(functions.__getitem__, name) for name in functions}, default)
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,10 @@ class Unreadable:
 
 def repaired(message: str, op: str | None = None) -> Finding:
     return Finding("repaired", op, message, "note")
+
+
+def colour_layout(word: str) -> str:
+    return word if word in ("RGB", "BGR") else "grayscale"
 
 
 def object_type(text: str) -> Type:
@@ -132,7 +144,22 @@ def with_shapes(type_: Type, flexible: FlexibleShape) -> Type:
     return dataclasses.replace(type_, shape=shape, flexible=flexible if is_sound and not is_fixed else None)
 
 
-def unused_values(body: Block) -> tuple[str, ...]:
+def mend_cut(function: Function, end: str) -> list[Finding]:
+    """Keep the whole statements of the function in which a text stops. Gives the notes that concern every function."""
+    body = function.body
+    if body.outputs:
+        return [repaired(f"The text is cut off ({end}), after a whole function. Others may be lost.")]
+    body.outputs = _unused_values(body)
+    function.findings += [
+        repaired(
+            f"The text is cut off ({end}). What comes before is kept: {counted(len(body.ops), 'whole statement')}."
+        ),
+        repaired(f"The outputs are lost, so the values that nothing uses stand in: {brief(body.outputs) or 'none'}."),
+    ]
+    return []
+
+
+def _unused_values(body: Block) -> tuple[str, ...]:
     """The computed values that nothing reads, which stand in for outputs that were cut off."""
     read = {name for op in body.walk() for _, name in op.reads()}
     read.update(name for op in body.walk() for block in op.blocks for name in block.outputs)

@@ -14,6 +14,8 @@ from .folders import DiskFolder, ZipFolder
 from .inference import infer_opset, infer_types
 from .listing import write_listing
 from .model import OPSETS, Model, Unreadable, literals_of, mark_states
+from .objects import read_object
+from .printed import parse_printed
 from .recognition import form_of
 from .specification import read_specification
 
@@ -33,7 +35,7 @@ def read(dialect: Dialect, source: Source, name: str | None) -> Program:
     text = function.text or write_listing(source.name, name, version, body)
     mark_states(body)
     link(body, text)
-    findings += [*infer_types(body), *_unreadable_constants(body)]
+    findings += [*infer_types(body, function.lost), *_unreadable_constants(body)]
     details = {"images": function.images}
     return Program(dialect, body, text, source.name, version, name, names, tuple(findings), details=details)
 
@@ -46,10 +48,12 @@ def _open(source: Source) -> Model:
             return read_zip(ZipFolder(path or source.data(), source.name))
         case "protobuf":
             return read_specification(source.data(), source.name, beside)
+        case "printed":
+            return Model.of(parse_printed(source.text))
         case _ if path and path.is_dir():
             return read_folder(DiskFolder(path))
         case _ if source.model is not None:
-            raise LoadError(f"A {source.name} is no MIL program. Pass a path, or a coremltools MLModel or Program.")
+            return read_object(source.model)
     return read_compiled(source.text, beside)
 
 

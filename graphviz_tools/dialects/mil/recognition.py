@@ -9,7 +9,8 @@ from ...core.source import Source
 Form = Literal["object", "folder", "zip", "protobuf", "compiled", "printed"]
 
 COMPILED_START = re.compile(r"\bprogram\s*\(\s*\d+\.\d+\s*\)|\bfunc\s+\w+\s*(?:<\s*ios|\(\s*(?:tensor|state)\b)")
-PRINTED_START = re.compile(r"\b([\w.-]++)\s*\[\s*(CoreML\d+)\s*\]\s*\(")
+# Before version 6, coremltools printed no opset.
+PRINTED_START = re.compile(r"(?<![\w.@-])[\w.-]++\s*(?:\[\s*CoreML\d+\s*\]\s*\(|\(\s*%[\w.]++\s*:\s*\()")
 MODEL_FILES = ("Manifest.json", "model.mil", "model.mlmodel", "coremldata.bin", "model0")
 _IN_ZIP = re.compile(rb"\.mlpackage|\.mlmodel|model\.mil|Manifest\.json|com\.apple\.CoreML|coremldata\.bin")
 # Field 1 is the specification's version, and the description or the model itself follows.
@@ -28,7 +29,7 @@ def form_of(source: Source) -> Form | None:
     head = source.head.decode(errors="replace").replace("\xa0", " ")
     if COMPILED_START.search(head):
         return "compiled"
-    return "printed" if "CoreML" in head and PRINTED_START.search(head) else None
+    return "printed" if ("CoreML" in head or "%" in head) and PRINTED_START.search(head) else None
 
 
 def _is_coremltools(model: object) -> bool:

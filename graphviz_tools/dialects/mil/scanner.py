@@ -5,8 +5,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ...core.errors import LoadError
+from ...core.findings import Finding
 from ...core.limits import limits
 from ...core.source import Text
+from ...core.types import Type
+from .model import repaired
 
 Item = TypeVar("Item")
 STRING = r'"(?:[^"\\]++|\\.)*+"'
@@ -66,6 +69,24 @@ class Scanner:
                 raise self.unexpected(f"',' or {closer!r}")
             found.append(item())
         return found
+
+    def parameters(self, declaration: Callable[[], tuple[str, Type]]) -> dict[str, Type]:
+        """A function's or a block's inputs, and the bracket that closes them."""
+        start = self.at
+        declared = self.items(declaration, ")")
+        if len(params := dict(declared)) < len(declared):
+            raise self.text.error(start, "two inputs have the same name.")
+        return params
+
+    def skipped_before(self) -> list[Finding]:
+        return [repaired("The text before the program is left out.")] if self.content[: self.at].strip() else []
+
+    def skipped_after(self) -> list[Finding]:
+        is_left = self.content[self.at :].strip()
+        return [repaired(f"The text after the program ({self.text.place(self.at)}) is left out.")] if is_left else []
+
+    def end_place(self) -> str:
+        return self.text.place(len(self.content.rstrip()))
 
     def nested(self, part: Callable[[], Item]) -> Item:
         self.depth += 1
