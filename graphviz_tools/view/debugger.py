@@ -46,7 +46,7 @@ class Debugger(Methods, anywidget.AnyWidget):
     function = traitlets.Unicode(help="Which of the file's functions is open.")
     pins = traitlets.Any((), help="The values that were added to the sub-score table.")
     theme = traitlets.Enum(THEMES, "auto").tag(sync=True)
-    height = traitlets.Int(680, min=LEAST_HEIGHT, help="In pixels.").tag(sync=True)
+    height = traitlets.Int(700, min=LEAST_HEIGHT, help="In pixels.").tag(sync=True)
 
     def __init__(self, session: Session, **options: Any) -> None:
         self._open_session: Session | None = session
@@ -186,7 +186,7 @@ def debug(
     sub_scores: SubScores = None,
     score: str | None = None,
     theme: str = "auto",
-    height: int = 680,
+    height: int = 700,
 ) -> Debugger:
     """Open a Program, or anything that `gt.load` opens, in the debugger. Nothing is evaluated until you step.
 

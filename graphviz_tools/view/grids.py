@@ -26,23 +26,22 @@ class Grid:
     masked_means: str = "unknown"
     has_rows: bool = False
     """Axis 0 holds the candidates."""
+    by_label: bool = False
+    """Its cells are known by their labels, so a table says more than a histogram."""
 
 
-def grid_of(value: Any, inputs: Inputs, row: int, features: Sequence[str] = ()) -> Grid:
-    """An array as it is; a labelled tensor, a list or a dictionary laid out as one."""
+def grid_of(value: Any, inputs: Inputs | None = None, row: int = 0, features: Sequence[str] = ()) -> Grid:
+    """An array as it is; a labelled tensor, a list or a dictionary laid out as one. A constant needs no `inputs`."""
     if isinstance(value, np.ndarray | np.generic):
         value = np.asanyarray(value)
-        part = row_part(value, inputs, row)
-        if not (value.dtype == object and part.size == 1 and isinstance(part.flat[0], Labelled)):
-            labels: dict[int, Sequence[Any]] = {0: inputs.ids} if has_rows(value, inputs) and inputs.ids else {}
-            if value.ndim == 2 and value.shape[1] == len(features):
-                labels[1] = features
-            return Grid(value, labels, has_rows=has_rows(value, inputs))
+        part = value if inputs is None else row_part(value, inputs, row)
+        if not (value.dtype == object and part.size == 1 and isinstance(part.flat[0], Labelled | Mapping)):
+            return _array_grid(value, inputs, features)
         value = part.flat[0]
     if isinstance(value, Labelled):
         return _labelled_grid(value)
     if isinstance(value, Mapping):
-        return Grid(_stacked(list(value.values())), {0: list(value)})
+        return Grid(_stacked(list(value.values())), {0: list(value)}, by_label=True)
     return Grid(_stacked(value if isinstance(value, list | tuple) else [value]))
 
 
@@ -55,15 +54,18 @@ def row_part(value: Array, inputs: Inputs, row: int) -> Array:
     return value[row : row + 1] if has_rows(value, inputs) else value
 
 
-def row_text(value: Any, inputs: Inputs, row: int) -> str:
-    """One candidate's cell, or the first few of its cells."""
+def value_text(value: Any) -> str:
+    """A value's one cell, or its first few."""
     if not isinstance(value, np.ndarray):
         return cell_text(value)
-    part = row_part(value, inputs, row)
-    if part.size == 1:
-        return cell_text(part.flat[0])
-    shown = part.size if part.size <= 4 else 3
-    return f"[{', '.join([*(cell_text(part.flat[at], 3) for at in range(shown)), *['…'] * (shown < part.size)])}]"
+    if value.size == 1:
+        return cell_text(value.flat[0])
+    texts = [cell_text(value.flat[at], 3) for at in range(value.size if value.size <= 4 else 3)]
+    return f"[{', '.join(texts)}{', …' if len(texts) < value.size else ''}]"
+
+
+def row_text(value: Any, inputs: Inputs, row: int) -> str:
+    return value_text(row_part(value, inputs, row) if isinstance(value, np.ndarray) else value)
 
 
 def cell_text(cell: Any, digits: int | None = 5) -> str:
@@ -82,16 +84,27 @@ def cut(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def _array_grid(value: Array, inputs: Inputs | None, features: Sequence[str]) -> Grid:
+    if inputs is None:
+        return Grid(value)
+    labels: dict[int, Sequence[Any]] = {0: inputs.ids} if has_rows(value, inputs) and inputs.ids else {}
+    if features and value.shape[1:] == (len(features),):
+        labels[1] = features
+    return Grid(value, labels, has_rows=has_rows(value, inputs))
+
+
 def _labelled_grid(tensor: Labelled) -> Grid:
     cells, names = tensor.cells, tensor.dimension_names
     labels = [list(dict.fromkeys(address[axis] for address in cells)) for axis in range(len(names))]
     if math.prod(map(len, labels)) > _MOST_DENSE_CELLS:
-        return Grid(np.array(list(cells.values())), {0: list(map(", ".join, cells))}, (", ".join(names),))
+        return Grid(
+            np.array(list(cells.values())), {0: list(map(", ".join, cells))}, (", ".join(names),), by_label=True
+        )
     places = [{label: at for at, label in enumerate(each)} for each in labels]
     dense = np.ma.masked_all([len(each) for each in labels], np.float64)
     for address, cell in cells.items():
         dense[tuple(place[label] for place, label in zip(places, address, strict=True))] = cell
-    return Grid(dense, dict(enumerate(labels)), names, masked_means="absent")
+    return Grid(dense, dict(enumerate(labels)), names, masked_means="absent", by_label=True)
 
 
 def _stacked(items: Sequence[Any]) -> Array:

@@ -18,7 +18,7 @@ def command(name: str) -> Callable[[Handler], Handler]:
 
 
 def query(kind: str, recorded: bool = False) -> Callable[[Handler], Handler]:
-    """Registers a question with a JSON answer. A report holds the answer that a `recorded` one gives to no arguments."""
+    """Registers a question with a JSON answer. A report holds what a `recorded` one answers to no arguments."""
     if recorded:
         RECORDED.add(kind)
     return _registrar(QUERIES, kind)

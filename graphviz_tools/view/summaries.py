@@ -17,13 +17,15 @@ LEVELS = "0123456789abcdef"
 _CHUNK = 2**20
 
 
-def summary(grid: Grid, other: Any = None) -> dict[str, Any]:
-    """`other` is the same value in the run that this one is set beside."""
+def summary(grid: Grid, other: Any, difference: str) -> dict[str, Any]:
+    """`other` is the same value in the run that this one is set beside, and `difference` names their distance."""
     cells = grid.cells
     layout = {
         "shape": cells.shape,
         "axes": grid.axis_names or [f"axis {axis}" for axis in range(cells.ndim)],
         "hasRows": grid.has_rows,
+        "labelled": grid.by_label,
+        "single": cells.size == 1 and not grid.by_label,
     }
     if not is_numeric(cells) or not cells.size:
         return layout
@@ -45,7 +47,7 @@ def summary(grid: Grid, other: Any = None) -> dict[str, Any]:
     if known < cells.size:
         statistics[grid.masked_means] = f"{cells.size - known:,}"
     if is_numeric(other) and other.shape == cells.shape:
-        statistics["largest change"] = number_text(_largest_change(cells, other), 3)
+        statistics[difference] = number_text(_largest_change(cells, other), 3)
     return layout | {"statistics": statistics, "histogram": histogram or None}
 
 
@@ -59,10 +61,7 @@ def differing(cells: Array, other: Array) -> Array:
 def page(grid: Grid, at: Sequence[int], axes: Sequence[int], real: tuple[float, float] | None) -> dict[str, Any]:
     """The page that holds the cell `at`, in the plane of `axes`. `real` is the scale and zero point of integers."""
     plane, corner = _plane(grid.cells, at, axes), _padded([at[axis] for axis in axes], 0)
-    spans = [
-        range(first := max(min(place, size - 1), 0) // step * step, min(first + step, size))
-        for place, size, step in zip(corner, plane.shape, PAGE, strict=True)
-    ]
+    down, across = map(_page_around, corner, plane.shape, PAGE)
 
     def text(cell: Any) -> str:
         if cell is np.ma.masked:
@@ -70,18 +69,24 @@ def page(grid: Grid, at: Sequence[int], axes: Sequence[int], real: tuple[float, 
         return cell_text(cell, None) + (f" ({real_text(cell, real)})" if real else "")
 
     def label(axis: int | None, place: int) -> str:
-        return cut(str(grid.labels[axis][place]), 60) if axis in grid.labels and axis is not None else ""
+        return cut(str(grid.labels[axis][place]), 60) if axis is not None and axis in grid.labels else ""
 
-    rows, columns = (
-        [[place, label(axis, place)] for place in span] for axis, span in zip(_padded(axes, None), spans, strict=True)
-    )
+    row_axis, column_axis = _padded(axes, None)
+    fixed = [label(axis, place) for axis, place in enumerate(at) if axis not in axes and plane.size]
     return {
-        "rows": rows,
-        "columns": columns,
-        "cells": [[text(plane[row, column]) for column in spans[1]] for row in spans[0]],
+        "rows": [[place, label(row_axis, place)] for place in down],
+        "columns": [[place, label(column_axis, place)] for place in across],
+        "cells": [[text(plane[row, column]) for column in across] for row in down],
+        "shape": plane.shape,
+        "at": corner,
         "step": PAGE,
-        "fixed": [label(axis, place) for axis, place in enumerate(at) if place < grid.cells.shape[axis]],
+        "fixed": " · ".join(filter(None, fixed)),
     }
+
+
+def _page_around(place: int, size: int, step: int) -> range:
+    first = max(min(place, size - 1), 0) // step * step
+    return range(first, min(first + step, size))
 
 
 def real_text(cell: Any, quantisation: tuple[float, float]) -> str:
@@ -122,8 +127,8 @@ def _chunks(cells: Array) -> Iterator[Array]:
 
 
 def _histogram(cells: Array, low: float, high: float) -> dict[str, Any]:
-    bins = BINS
-    if low == high or (cells.dtype.kind in "iu" and high - low < BINS):
+    bins, whole = BINS, cells.dtype.kind in "iu"
+    if low == high or (whole and high - low < BINS):
         margin = max(0.5, abs(low) * 1e-6)
         bins, low, high = int(high - low) + 1, low - margin, high + margin
     counts = np.zeros(bins, int)
@@ -131,7 +136,7 @@ def _histogram(cells: Array, low: float, high: float) -> dict[str, Any]:
         # Halves, so that the width of a range that spans all of fp64 is finite.
         places = (chunk[np.isfinite(chunk)] / 2 - low / 2) / (high / 2 - low / 2) * bins
         counts += np.bincount(np.minimum(places.astype(int), bins - 1), minlength=bins)
-    return {"counts": counts.tolist(), "low": low, "high": high}
+    return {"counts": counts.tolist(), "low": low, "high": high, "whole": whole}
 
 
 def _largest_change(cells: Array, other: Array) -> float:

@@ -1,5 +1,6 @@
 """The Python side of each part of the view. Importing a module registers its commands, queries and state."""
 
+from . import blocks as blocks
 from . import breakpoints, cursor, findings, table
 from . import canvas as canvas
 from . import listing as listing

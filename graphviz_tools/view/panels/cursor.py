@@ -1,9 +1,7 @@
 """Moving the cursor, and choosing the row, the precision and the function."""
 
-import bisect
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -91,29 +89,17 @@ def run(session: Session, until: str | None = None) -> None:
     session.start("Running", work())
 
 
-@command("turn")
-def turn(session: Session, index: int) -> None:
-    """To another execution of the current op."""
-    session.stepper.seek(session.stepper.execution.record.positions[session.current or ""][index])
+@command("show_op")
+def show_op(session: Session, name: str) -> None:
+    """Select an op, and evaluate up to it if that has not happened."""
+    session.reveal(name)
+    if not session.trace.reached(name):
+        goto(session, name)
 
 
-@state_part("block")
-def block(session: Session) -> dict[str, Any] | None:
-    """The branch or loop that the cursor is in."""
-    stepper, program, node = session.stepper, session.program, session.current
-    if node is None or node not in program.owners:
-        return None
-    positions = stepper.execution.record.positions
-    owner, inner = program.owners[node]
-    # A branch enters one of its blocks, and a loop more than one.
-    entered = sum(any(op.name in positions for op in program.steps_of(each)[:1]) for each in owner.blocks)
-    return {
-        "owner": owner.name,
-        "title": f"{owner.type} {program.shown.get(owner.name, owner.name)} › {inner.label or 'block'}",
-        "turn": " › ".join(str(each + 1) for each in stepper.turn) if entered > 1 or any(stepper.turn) else None,
-        "index": bisect.bisect_left(positions[node], stepper.position),
-        "count": len(positions[node]),
-    }
+@command("dismiss")
+def dismiss(session: Session) -> None:
+    session.error = ""
 
 
 def _evaluate_until(session: Session, is_there: Callable[[], bool], arrive: Callable[[], None]) -> None:

@@ -21,26 +21,28 @@ class FindingLog:
     def __init__(self, session: Session) -> None:
         self._execution = session.stepper.execution
         checked = session.memo("checked", None, lambda: check(session.program))
-        self.positions: dict[Finding, int] = dict.fromkeys([*checked, *session.inputs.findings], 0)
-        """The position from which each finding is known."""
-        self._causes: set[tuple[str, str | None]] = set()
+        self._given = dict.fromkeys([*checked, *session.inputs.findings], 0)
+        self.positions: dict[Finding, int] = self._given
+        """The position from which each finding is known. It is another dictionary whenever it changes."""
+        self._steps: dict[tuple[str, str | None], tuple[Finding, int]] = {}
         self._scanned = 0
 
     def scan(self, position: int) -> None:
-        trace = Trace(self._execution, position)
-        program = trace.program
         if position <= self._scanned:
             return
+        trace, before = Trace(self._execution, position), len(self._steps)
         for at in range(self._scanned + 1, position + 1):
             for finding in trace.findings_at(at):
-                if (
-                    cause := (finding.kind, finding.message if finding.op in program.constants else finding.op)
-                ) not in self._causes:
-                    self.positions.setdefault(finding, at)
-                    self._causes.add(cause)
-            self._scanned = at
-        for finding in trace.findings if trace.finished else ():
-            self.positions.setdefault(finding, position)
+                # A loop repeats its findings in every turn, and one missing file fails many constants alike.
+                cause = finding.message if finding.op in trace.program.constants else finding.op
+                self._steps.setdefault((finding.kind, cause), (finding, at))
+        self._scanned = position
+        found = dict(self._steps.values()) if trace.finished or len(self._steps) > before else None
+        if found is not None and trace.finished:
+            # Only the whole run shows that a NaN is discarded further on.
+            found = {finding: found.get(finding, position) for finding in trace.findings}
+        if found is not None:
+            self.positions = found | self._given
 
 
 def known(session: Session) -> dict[Finding, int]:
@@ -51,9 +53,9 @@ def known(session: Session) -> dict[Finding, int]:
     def ordered() -> dict[Finding, int]:
         merged = dict.fromkeys(session.added_findings, 0)
         merged |= {finding: at for finding, at in log.positions.items() if finding not in merged}
-        return dict(sorted(merged.items(), key=lambda item: SEVERITIES.index(item[0].severity)))
+        return dict(sorted(merged.items(), key=lambda item: (SEVERITIES.index(item[0].severity), item[1])))
 
-    return session.memo("known", (log, len(log.positions), session.added_findings), ordered)
+    return session.memo("known", (log, log.positions, session.added_findings), ordered)
 
 
 def so_far(session: Session) -> Findings:
@@ -64,16 +66,17 @@ def so_far(session: Session) -> Findings:
 def listed(session: Session) -> dict[str, Any]:
     program, findings, slots = session.program, known(session), session.part(Slots)
 
-    def describe(finding: Finding, position: int) -> dict[str, Any]:
+    def describe(index: int, finding: Finding) -> dict[str, Any]:
         node = program.node(finding.op) if finding.op and program.knows(finding.op) else None
         return {
+            "index": index,
             "severity": finding.severity,
             "kind": finding.kind,
             "message": cut(finding.message, 1200),
             "node": node,
             "title": node and program.shown.get(node, node),
             "affects": brief(program.shown.get(name, name) for name in finding.affects),
-            "position": position,
+            "position": findings[finding],
             "slot": slots.of.get(node or ""),
             "rows": len(finding.rows),
             "witness": finding.witness is not None,
@@ -81,8 +84,9 @@ def listed(session: Session) -> dict[str, Any]:
         }
 
     def describe_all() -> dict[str, Any]:
-        first = list(findings.items())[:_MOST_LISTED]
-        return {"list": [describe(*each) for each in first], "more": len(findings) - len(first)}
+        first = [describe(*each) for each in enumerate(list(findings)[:_MOST_LISTED])]
+        loading = [each for each in Findings(program.findings) if each.severity != "note" or each.kind == "repaired"]
+        return {"list": first, "more": len(findings) - len(first), "notice": loading[0].message if loading else None}
 
     return session.memo("findings", (findings,), describe_all)
 

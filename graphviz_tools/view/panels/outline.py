@@ -5,6 +5,7 @@ import itertools
 from typing import Any
 
 from ...core.findings import counted
+from ...core.numbers import NARROW_FLOATS
 from ..grids import cut
 from ..registry import command, query, state_part, trait
 from ..session import Session
@@ -38,6 +39,8 @@ def _outline(session: Session) -> dict[str, Any]:
         "name": program.name,
         "about": " · ".join([program.dialect.title, *([counted(inputs.rows, "row")] if inputs.rows else [])]),
         "rows": inputs.rows or 0,
+        "narrow": any(type_.dtype in NARROW_FLOATS for type_ in program.types.values()),
+        "blocks": bool(program.owners),
         "sampled": inputs.sampled,
         "function": program.function,
         "functions": program.functions,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...analysis.scores import Column, candidate_count, score_columns, suggested_pins
+from ...analysis.terms import structural_pins
 from ...core.numbers import is_float, is_numeric, number_text, round_to
 from ...core.types import Array
 from ..conditions import Condition
@@ -14,8 +15,8 @@ from ..grids import cell_text, cut
 from ..registry import command, query, trait
 from ..session import Session
 from ..summaries import differing
-from .outline import Slots
-from .value import formula_lines
+from .outline import Slots, search
+from .subjects import formula_lines
 
 FIRST_PAGE = 40
 _MOST_COLUMNS = 120
@@ -113,7 +114,9 @@ def table(session: Session) -> dict[str, Any]:
         name = each.column.name
         slot = None if program.owners else session.part(Slots).of.get(program.node(name))
         waiting = "not computed" if trace.reached(name) else "pending" if slot is None else f"at step {slot + 1}"
-        formula = "" if each.column.role == "rank" else "\n".join(formula_lines(session, name))
+        index = each.column.index
+        column = index[0] if len(index) == 1 and each.column.label.endswith("]") else None
+        formula = "" if each.column.role == "rank" else "\n".join(formula_lines(session, name, column))
         return each.header() | {"formula": formula, "waiting": waiting, "step": trace.born(name)}
 
     def build() -> dict[str, Any]:
@@ -121,6 +124,7 @@ def table(session: Session) -> dict[str, Any]:
             "title": "Sub-scores" if program.labels else "Outputs",
             "badge": len(program.labels or program.outputs),
             "idTitle": session.inputs.id_name or "Candidate",
+            "idLength": max((len(str(each)) for each in (session.inputs.ids or ())[:1000]), default=0),
             "columns": list(map(header, shown)),
             "first": rows(session, 0, FIRST_PAGE),
         }
@@ -132,7 +136,7 @@ def table(session: Session) -> dict[str, Any]:
 def rows(session: Session, start: int, count: int, sort: Any = None, where: Any = None) -> dict[str, Any]:
     """`sort` is {label, descending}. `where` has any of text, rows, and label with test and number."""
     shown, inputs = columns(session), session.inputs
-    order = session.memo("order", (shown, sort, where), lambda: _order(session, shown, sort, where or {}))
+    order = _order(session, sort, where)
     has_ids = inputs.ids is not None and len(inputs.ids) == candidate_count(session.trace)
     return {
         "count": len(order),
@@ -147,11 +151,25 @@ def rows(session: Session, start: int, count: int, sort: Any = None, where: Any 
     }
 
 
-@query("suggestions")
-def suggestions(session: Session) -> list[dict[str, str]]:
-    program = session.program
-    names = [name for name in suggested_pins(session.trace) if name not in session.pins][:_MOST_SUGGESTIONS]
-    return [{"key": name, "title": program.shown[name], "note": program.producers[name].type} for name in names]
+@query("row_place")
+def row_place(session: Session, row: int, sort: Any = None, where: Any = None) -> int | None:
+    """Where a candidate stands in an order of the rows; None if the filter leaves it out."""
+    return next(iter(np.flatnonzero(_order(session, sort, where) == row).tolist()), None)
+
+
+@query("pinnable")
+def pinnable(session: Session, text: str) -> dict[str, Any]:
+    """With no text, the terms of the score and the per-candidate values that the program's author named."""
+    if text.strip():
+        return search(session, text)
+    program, tabled = session.program, {each.column.name for each in columns(session)}
+    terms = session.memo("terms", None, lambda: structural_pins(program))
+    names = [name for name in dict.fromkeys([*terms, *suggested_pins(session.trace)]) if name not in tabled]
+    matches = [
+        {"key": name, "title": program.shown[name], "note": "term of the score" if name in terms else "named"}
+        for name in names[:_MOST_SUGGESTIONS]
+    ]
+    return {"matches": matches, "count": len(names), "heading": "Suggested" if names else "Type to find any value."}
 
 
 def unpin(session: Session, names: Sequence[str]) -> None:
@@ -172,7 +190,12 @@ class Pinning(Controls):
         self._do(unpin, names)
 
 
-def _order(session: Session, shown: list[ShownColumn], sort: Any, where: dict[str, Any]) -> Array:
+def _order(session: Session, sort: Any, where: Any) -> Array:
+    shown = columns(session)
+    return session.memo("order", (shown, sort, where), lambda: _arranged(session, shown, sort, where or {}))
+
+
+def _arranged(session: Session, shown: list[ShownColumn], sort: Any, where: dict[str, Any]) -> Array:
     by_label = {each.column.label: each for each in shown}
     count = candidate_count(session.trace)
     kept = np.isin(np.arange(count), where["rows"]) if "rows" in where else np.ones(count, bool)

@@ -1,41 +1,28 @@
-"""The inspector's Value tab: an op with its operands and results, and the cells of any of them."""
+"""The inspector's Value tab: an op with its operands and results."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ...analysis.formulas.writing import Writer
 from ...core.dialect import Description
-from ...core.families import Elementwise
 from ...core.numbers import is_numeric, number_text
-from ...core.ops import Literal, Op, Operand, operands_of
+from ...core.ops import Literal, Op, Operand
 from ...core.program import SMALL_CELLS
-from ...core.types import Type, element_of
+from ...core.types import element_of
 from ...engine.trace import Trace
-from .. import summaries
-from ..grids import Grid, cut, grid_of, row_part, row_text
-from ..registry import query, state_part
+from ..grids import cut, row_part, value_text
+from ..registry import state_part
 from ..session import Session
+from ..summaries import real_text
+from .subjects import QUICK_CELLS, description, formula_lines, op_of, operands
+from .tensor import summary
 
-_QUICK_CELLS = 2**16
-"""Past this size, statistics wait for a query, so that a step is never slow."""
 _MOST_LINES = 24
-_FORMULA_LINES = 5
+_LONGEST_FACT = 400
 _CURVE_POINTS = 130
-
-
-def formula_lines(session: Session, name: str) -> list[str]:
-    program = session.program
-    writer, written = session.memo(
-        "formulas", session.stepper.execution, lambda: (Writer(session.trace), dict[str, list[str]]())
-    )
-    if name not in written:
-        is_computed = name in program.producers and name not in program.constants
-        lines = writer.formula(name).lines if is_computed else []
-        written[name] = [cut(line, 200) for line in lines[:_FORMULA_LINES]] + ["…"] * (len(lines) > _FORMULA_LINES)
-    return written[name]
 
 
 @state_part("value")
@@ -44,88 +31,47 @@ def inspected(session: Session) -> dict[str, Any] | None:
 
 
 def describe(session: Session, name: str) -> dict[str, Any]:
-    program, trace, op = session.program, session.trace, _op_of(session, name)
-    born, failure = trace.born(name), trace.failure(name)
-    value = _quick_value(trace, name)
-    description = _description(session, op)
-    cell = row_part(value, session.inputs, session.row) if is_numeric(value) else np.empty(0)
-    number = float(np.ma.filled(cell.astype(float), np.nan).flat[0]) if cell.size == 1 else np.nan
-    facts = dict(description.facts)
-    if description.quantisation and np.isfinite(number):
-        facts["real value"] = summaries.real_text(number, description.quantisation)
-    is_quick = isinstance(value, np.ndarray) and value.size <= _QUICK_CELLS
+    program, trace, op = session.program, session.trace, op_of(session, name)
+    born, failure, value = trace.born(name), trace.failure(name), _quick_value(trace, name)
+    about, number = description(session, op), _row_number(session, value)
+    facts = dict(about.facts)
+    if about.quantisation and number is not None:
+        facts["real value"] = real_text(number, about.quantisation)
+    kind = op.type if op else "block argument" if name in program.owners else "input"
+    is_quick = isinstance(value, np.ndarray) and value.size <= QUICK_CELLS
     return {
         "name": name,
         "node": program.node(name),
         "title": program.shown.get(name, name),
         "role": _role(session, name),
-        "chips": [
-            op.type if op else "block argument" if name in program.owners else "input",
-            *_type_chips(session, name, value),
-        ],
+        "chips": [kind, *_type_chips(session, name, value)],
         "step": born,
         "reached": born is not None,
         "readable": born is not None and failure is None and name in program.types,
         "failure": failure and {"message": str(failure), "root": failure.op},
         "text": _text(session, trace, name),
-        "number": number if np.isfinite(number) else None,
+        "number": number,
         "formula": formula_lines(session, name),
-        "lines": list(itertools.islice(_lines(session, op, name), _MOST_LINES)),
-        "facts": [[key, cut(str(text), 300)] for key, text in (facts | _attributes(op)).items()][:_MOST_LINES],
-        "curve": _curve(description),
+        "lines": _lines(session, op, name),
+        "facts": [[key, cut(str(text), _LONGEST_FACT)] for key, text in (facts | _attributes(op)).items()],
+        "curve": _curve(about),
         "summary": summary(session, name) if is_quick else None,
+        "pinnable": name in program.types and name not in program.constants and name not in _tabled(session),
         "pinned": name in session.pins,
     }
 
 
-@query("summary")
-def summary(session: Session, name: str, operand: int | None = None) -> dict[str, Any]:
-    """`operand` picks one of the op's literal operands in place of its result."""
-    baseline = session.baseline
-    other = baseline.peek(name) if baseline is not None and operand is None else None
-    return summaries.summary(_grid(session, name, operand), other)
-
-
-@query("page")
-def page(session: Session, name: str, at: list[int], axes: list[int], operand: int | None = None) -> dict[str, Any]:
-    real = _description(session, _op_of(session, name)).quantisation if operand is None else None
-    return summaries.page(_grid(session, name, operand), at, axes, real)
-
-
-@query("heatmap")
-def heatmap(session: Session, name: str, at: list[int], axes: list[int], operand: int | None = None) -> dict[str, Any]:
-    return summaries.heatmap(_grid(session, name, operand), at, axes)
-
-
-def _op_of(session: Session, name: str) -> Op | None:
-    """The op behind a value. A closed idiom counts as one op."""
+def _tabled(session: Session) -> set[str | None]:
     program = session.program
-    node = program.node(name)
-    is_folded = node in program.folds and session.graph.closed_box(node) is not None
-    return program.folds[node].op if is_folded else program.ops.get(node)
+    return session.memo("tabled", None, lambda: {*(program.sub_scores or program.outputs), program.score})
 
 
-def _operands(op: Op) -> list[tuple[str, Operand]]:
-    return [(param, operand) for param, argument in op.args.items() for operand in operands_of(argument)]
-
-
-def _grid(session: Session, name: str, operand: int | None) -> Grid:
-    op = _op_of(session, name)
-    if op is not None and operand is not None and isinstance(literal := _operands(op)[operand][1], Literal):
-        return grid_of(literal.read(), session.inputs, session.row)
-    return grid_of(session.trace.value(name), session.inputs, session.row, _features(session, name))
-
-
-def _features(session: Session, name: str) -> tuple[str, ...]:
-    """The names of a value's columns: those of the input columns that its formula reads one for one."""
-    program, features = session.program, session.inputs.features
-    for _ in range(_MOST_LINES):
-        op = program.producers.get(name)
-        sources = [source for _, source in op.reads() if source not in program.constants] if op else []
-        if op is None or len(set(sources)) != 1 or not isinstance(program.definition(op).family, Elementwise):
-            break
-        name = sources[0]
-    return tuple(features.get(name, ()))
+def _row_number(session: Session, value: Any) -> float | None:
+    """The chosen candidate's cell, if it has just one, and that is finite."""
+    if not is_numeric(value) or (cell := row_part(value, session.inputs, session.row)).size != 1:
+        return None
+    number = float(np.ma.filled(cell.astype(float), np.nan).flat[0])
+    return number if math.isfinite(number) else None
 
 
 def _quick_value(trace: Trace, operand: Operand) -> Any:
@@ -139,56 +85,58 @@ def _quick_value(trace: Trace, operand: Operand) -> Any:
 
 
 def _text(session: Session, trace: Trace, operand: Operand) -> str:
-    program = session.program
-    if (value := _quick_value(trace, operand)) is not None:
-        is_shared = program.is_constant(operand) and isinstance(value, np.ndarray)
-        return row_text(value[None] if is_shared and session.inputs.rows != 1 else value, session.inputs, session.row)
-    if program.is_constant(operand):
-        return str(program.type_of(operand))
-    return "not computed" if isinstance(operand, str) and trace.failure(operand) else "–"
+    is_constant, value = session.program.is_constant(operand), _quick_value(trace, operand)
+    if value is not None:
+        is_per_row = isinstance(value, np.ndarray) and not is_constant
+        return value_text(row_part(value, session.inputs, session.row) if is_per_row else value)
+    if isinstance(operand, str) and trace.failure(operand):
+        return "not computed"
+    return str(session.program.type_of(operand)) if is_constant else "–"
 
 
-def _lines(session: Session, op: Op | None, name: str) -> Iterator[dict[str, Any]]:
-    """The results, then the operands as they stood when the op ran."""
-    program, now, baseline = session.program, session.trace, session.baseline
-    then = Trace(now.execution, now.born(name) or now.position)
-
-    def line(label: str, operand: Operand, trace: Trace, /, **more: Any) -> dict[str, Any]:
-        text = _text(session, trace, operand)
-        if isinstance(operand, Literal):
-            return {"label": label, "title": str(operand.type), "text": text} | more
-        other = (
-            text if baseline is None else _text(session, baseline.at(min(trace.position, baseline.position)), operand)
-        )
-        note = f"{session.baseline_name} {other}" if other != text else None
-        return {
-            "label": label,
-            "name": operand,
-            "title": program.shown.get(operand, operand),
-            "text": text,
-            "note": note,
-        } | more
-
-    is_write = op is not None and op.state is not None and op.state[0] == "write"
-    is_expanded = name in program.constants and op is not None and len(op.args) > 1
-    for result in op.results if op else [name]:
-        yield line("after" if is_write else "expanded" if is_expanded else "=", result, now, result=True)
+def _lines(session: Session, op: Op | None, name: str) -> list[dict[str, Any]]:
+    """The operands as they stood when the op ran, and then its results."""
+    now = session.trace
     if op is None:
-        return
-    if op.state is not None and is_write:
-        yield line("before", _state_before(session, op.state[1], then.position), then.at(max(then.position - 1, 0)))
-    for index, (param, operand) in enumerate(_operands(op)):
-        if name not in program.constants or is_expanded:
+        return [_line(session, "=", name, now)]
+    is_write = op.state is not None and op.state[0] == "write"
+    is_expanded = name in session.program.constants and len(op.args) > 1
+    label = "after" if is_write else "expanded" if is_expanded else "="
+    results = [_line(session, label, result, now) for result in op.results[:_MOST_LINES]]
+    if name in session.program.constants and not is_expanded:
+        return results
+    then = Trace(now.execution, now.born(name) or now.position)
+    return [*itertools.islice(_operand_lines(session, op, then, "stored " * is_expanded), _MOST_LINES), *results]
+
+
+def _operand_lines(session: Session, op: Op, then: Trace, prefix: str) -> Iterator[dict[str, Any]]:
+    """What is computed comes before what is constant."""
+    written = op.state[1] if op.state is not None and op.state[0] == "write" else None
+    numbered = sorted(enumerate(operands(op)), key=lambda entry: session.program.is_constant(entry[1][1]))
+    for index, (param, operand) in numbered:
+        if operand != written:
             has_cells = isinstance(operand, Literal) and (operand.type.cells or 0) > 4
-            yield line(param, operand, then, operand=index if has_cells else None)
+            yield _line(session, prefix + param, operand, then) | {"operand": index if has_cells else None}
+    if written is not None:
+        earlier = Trace(then.execution, then.position - 1) if then.reached(op.name) else then
+        yield _line(session, "before", _holder(session, written, earlier), earlier)
 
 
-def _state_before(session: Session, state: str, position: int) -> str:
-    """The value that holds a state just before a step: the last write, or else the input."""
-    ops, earlier = session.program.ops.values(), Trace(session.stepper.execution, max(position - 1, 0))
+def _line(session: Session, label: str, operand: Operand, trace: Trace) -> dict[str, Any]:
+    text, baseline = _text(session, trace, operand), session.baseline
+    if isinstance(operand, Literal):
+        return {"label": label, "title": str(operand.type), "text": "" if text == str(operand.type) else text}
+    other = text if baseline is None else _text(session, baseline.at(min(trace.position, baseline.position)), operand)
+    note = f"{session.baseline_name} {other}" if other != text else None
+    return {"label": label, "name": operand, "title": session.program.shown[operand], "text": text, "note": note}
+
+
+def _holder(session: Session, state: str, trace: Trace) -> str:
+    """The value that holds a state at a position: the last write, or else the input."""
+    ops = session.program.ops.values()
     writes = session.memo("writes", None, lambda: [op for op in ops if op.state and op.state[0] == "write"])
     names = [state, *(op.name for op in writes if op.state == ("write", state))]
-    return max(names, key=lambda name: earlier.born(name) or 0)
+    return max(names, key=lambda name: trace.born(name) or 0)
 
 
 def _role(session: Session, name: str) -> str:
@@ -202,37 +150,27 @@ def _role(session: Session, name: str) -> str:
 
 def _type_chips(session: Session, name: str, value: Any) -> list[str]:
     declared = session.program.types.get(name)
-    if declared is None or declared.text or declared.kind == "object":
-        return [] if declared is None else [str(declared)]
+    if declared is None:
+        return []
+    if declared.text or declared.kind == "object":
+        return [str(declared)]
     is_widened = is_numeric(value) and value.dtype != declared.dtype
-    held = Type(element_of(value.dtype) if is_widened else declared.element, getattr(value, "shape", declared.shape))
-    sizes = "?" if held.shape is None else "×".join("?" if size is None else str(size) for size in held.shape)
-    return [f"{held.element} (declared {declared.element})" if is_widened else held.element, sizes or "scalar"]
+    element = f"{element_of(value.dtype)} (declared {declared.element})" if is_widened else declared.element
+    shape = getattr(value, "shape", declared.shape)
+    sizes = "?" if shape is None else "×".join("?" if size is None else str(size) for size in shape)
+    return [element, sizes or "scalar"]
 
 
 def _attributes(op: Op | None) -> dict[str, str]:
-    if op is None:
-        return {}
-    return {key: text for key, text in (op.attrs | {"module": ".".join(op.scope), "source": op.origin}).items() if text}
+    """Without those that only repeat the op's name."""
+    known = {} if op is None else op.attrs | {"module": ".".join(op.scope), "source": op.origin}
+    return {key: text for key, text in known.items() if op and text not in ("", op.name)}
 
 
-def _description(session: Session, op: Op | None) -> Description:
-    program, trace = session.program, session.trace
-    if op is None:
-        return Description()
-    try:
-        is_light = all((program.type_of(operand).cells or 0) <= _QUICK_CELLS for _, operand in _operands(op))
-        has_run = bool(trace.born(op.name)) and is_light and trace.failure(op.name) is None
-        site = trace.call(op.name, op is not program.ops[op.name]) if has_run else program.site(op)
-        return program.dialect.describe(site, session.row)
-    except program.MALFORMED:
-        return Description()
-
-
-def _curve(description: Description) -> dict[str, Any] | None:
-    if description.curve is None or not len(description.curve[0]):
+def _curve(about: Description) -> dict[str, Any] | None:
+    if about.curve is None or not len(about.curve[0]):
         return None
-    picked = np.unique(np.linspace(0, len(description.curve[0]) - 1, _CURVE_POINTS).round().astype(int))
-    x, y = (np.nan_to_num(np.asarray(each, float)) for each in description.curve)
+    picked = np.unique(np.linspace(0, len(about.curve[0]) - 1, _CURVE_POINTS).round().astype(int))
+    x, y = (np.nan_to_num(np.asarray(each, float)) for each in about.curve)
     ends = [[number_text(float(end), 4) for end in (each.min(), each.max())] for each in (x, y)]
     return {"x": x[picked].tolist(), "y": y[picked].tolist(), "ends": ends}

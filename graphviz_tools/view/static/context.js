@@ -16,6 +16,7 @@
  * @property {boolean} recorded The view is in a report, with no kernel behind it.
  * @property {(trait: string) => any} get
  * @property {(trait: string, listener: (value: any) => void) => void} on Ends with the view.
+ * @property {(trait: string, listener: (value: any) => void) => void} watch As `on`, and calls it now too.
  * @property {(name: string, args?: object) => Promise<void>} command Settles once the state shows its effect.
  * @property {(kind: string, args?: object) => Promise<any>} query Rejects with a message for the user.
  * @property {(event: string, detail?: any) => void} emit Tells other parts of this view, such as "tab" with an id.
@@ -91,6 +92,10 @@ export function createContext(model, root) {
     recorded: model.recorded ?? false,
     get: (trait) => model.get(trait),
     on: (trait, listener) => subscribe(`change:${trait}`, () => listener(ctx.get(trait))),
+    watch(trait, listener) {
+      ctx.on(trait, listener);
+      listener(ctx.get(trait));
+    },
     async command(name, args = {}) {
       await send({ command: name, args });
       // Long work goes on in slices, so that Pause can get in between two.

@@ -25,9 +25,15 @@ export function set(element, props) {
   return element;
 }
 
-/** Replaces an element's children. @template {Element} E @param {E} element @param {...Child} children @returns {E} */
+/**
+ * Replaces an element's children. The focus stays in the view, so that keys do not fall through to the notebook.
+ * @template {Element} E @param {E} element @param {...Child} children @returns {E} */
 export function fill(element, ...children) {
+  const focused = element.firstChild && document.activeElement;
+  const holdsFocus = focused instanceof HTMLElement && element.contains(focused.parentNode);
+  if (holdsFocus) /** @type {HTMLElement | null} */ (element.closest("[tabindex]"))?.focus({ preventScroll: true });
   element.replaceChildren(...nodes(children));
+  if (holdsFocus && focused.isConnected) focused.focus({ preventScroll: true });
   return element;
 }
 
@@ -52,6 +58,16 @@ export function button(label, onclick, props = {}) {
 /** A button that looks like a link. @param {Child} label @param {(event: MouseEvent) => unknown} onclick @param {Props} [props] */
 export function link(label, onclick, props = {}) {
   return button(label, onclick, { class: "gvt-link", ...props });
+}
+
+/** Fields with one button, which Enter presses too. @param {string} label @param {() => unknown} submit @param {...Child} fields */
+export function form(label, submit, ...fields) {
+  const onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    submit();
+  };
+  const send = el("button", "gvt-button gvt-primary gvt-end", label);
+  return el("form", { class: "gvt-wrap", onsubmit }, ...fields, send);
 }
 
 /** A name that may wrap after its underscores. @param {string} name */
@@ -94,6 +110,7 @@ const ICONS = {
   right: "M6 3.5 10.5 8 6 12.5",
   down: "M4.5 6.5 8 10l3.5-3.5",
   play: "M5 3.5v9L12.5 8z",
+  next: "M10.5 4.5 14 8l-3.5 3.5L7 8zM2 5.5 4.5 8 2 10.5 4.5 8z",
   pause: "M4.5 3.5h2v9h-2zM9.5 3.5h2v9h-2z",
   search: "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9M10.5 10.5 14 14",
   close: "M4.5 4.5l7 7M11.5 4.5l-7 7",

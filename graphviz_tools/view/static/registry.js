@@ -22,7 +22,8 @@
 /**
  * @typedef {object} Key
  * @property {string} key As in KeyboardEvent.key, letters in lower case, with "Shift+" before a letter or a named key.
- * @property {string} help
+ * @property {string} help Keys with the same help share a line.
+ * @property {number} [order] In the list of keys.
  * @property {boolean} [live]
  * @property {(ctx: Context) => unknown} run While the key is held, it is not run again until its promise settles.
  */

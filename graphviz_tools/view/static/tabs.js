@@ -10,7 +10,7 @@ function createPage(ctx, tab) {
   const id = `${ctx.id}-${tab.id}`;
   const onclick = () => ctx.emit("tab", tab.id);
   const handle = el("button", { type: "button", class: "gvt-tab", role: "tab", "aria-controls": id, onclick });
-  const body = el("div", { class: "gvt-page", id, role: "tabpanel", "data-tab": tab.id });
+  const body = el("div", { class: "gvt-page", id, role: "tabpanel", tabindex: -1, "data-tab": tab.id });
   const tools = el("div", "gvt-tools");
   const label = whenChanged((/** @type {string} */ title, /** @type {number} */ count) => {
     fill(handle, title, count > 0 && el("span", "gvt-badge", count.toLocaleString("en")));
@@ -64,21 +64,9 @@ function createGroup(ctx, host, label) {
     hold(held) {
       pages = held;
       chosen = pages.find((page) => page === chosen) ?? pages[0];
-      fill(
-        list,
-        pages.map((page) => page.handle),
-      );
-      const bar = el(
-        "div",
-        "gvt-tab-bar",
-        list,
-        pages.map((page) => page.tools),
-      );
-      fill(
-        host,
-        bar,
-        pages.map((page) => page.body),
-      );
+      fill(list, ...pages.map((page) => page.handle));
+      const bar = el("div", "gvt-tab-bar", list, ...pages.map((page) => page.tools));
+      fill(host, bar, ...pages.map((page) => page.body));
       update();
     },
     /** @param {string} id */

@@ -1,1 +1,5 @@
 // Each panel registers its own tabs, keys and actions.
+import "./value.js";
+import "./table.js";
+import "./findings.js";
+import "./listing.js";

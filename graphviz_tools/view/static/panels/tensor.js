@@ -1,0 +1,113 @@
+// All the cells of the inspected value: as a histogram, a table or a heatmap, with their statistics.
+import { asker } from "../context.js";
+import { el, fill, link, segmented, set, whenChanged } from "../dom.js";
+import { heatmap } from "./heatmap.js";
+import { histogram } from "./histogram.js";
+import { createSlice, pageOfCells } from "./slices.js";
+
+/** @typedef {import("../context.js").Context} Context */
+
+const VIEWS = { histogram: "Histogram", page: "Table", heatmap: "Heatmap" };
+
+/** @param {Record<string, string>} statistics */
+function figures(statistics) {
+  return Object.entries(statistics).map(([name, text]) =>
+    el("div", {}, el("dt", "gvt-muted", name), el("dd", { class: "gvt-mono gvt-cut", title: text }, text)),
+  );
+}
+
+/** @param {Context} ctx */
+export function createTensor(ctx) {
+  /** @type {string | null} The view that the user chose. */
+  let chosen = null;
+  /** @type {{name: string, operand: number, label: string} | null} A literal operand that is shown in place of the result. */
+  let literal = null;
+  /** @type {any} */
+  let summary = null;
+  const [heading, picture, statistics] = [
+    el("h4", "gvt-heading gvt-cut"),
+    el("div", "gvt-tensor-view"),
+    el("dl", "gvt-statistics"),
+  ];
+  const views = segmented("View of the cells", VIEWS, (view) => choose(view));
+  const slice = createSlice(() => drawPicture());
+  const top = el("div", "gvt-row gvt-tensor-top", heading, views.element);
+  const element = el("div", "gvt-section", top, slice.element, picture, statistics);
+
+  const subject = () => ({ name: ctx.get("state").value?.name, ...(literal && { operand: literal.operand }) });
+  const view = () => (summary?.statistics ? (chosen ?? (summary.labelled ? "page" : "histogram")) : "page");
+  const fail = (/** @type {string} */ message) => void fill(picture, el("p", "gvt-muted", message));
+  /** @param {string} kind @param {(data: any) => void} draw */
+  const ask = (kind, draw) =>
+    asker(
+      ctx,
+      kind,
+      (data, args) => args.name === subject().name && (kind === "summary" || kind === view()) && draw(data),
+      fail,
+    );
+  const askSummary = ask("summary", drawSummary);
+  const askPage = ask("page", (page) => pageOfCells(picture, page, slice));
+  const askHeatmap = ask("heatmap", (map) => fill(picture, heatmap(map, showCell)));
+
+  /** @param {string} next */
+  function choose(next) {
+    chosen = next;
+    drawPicture();
+  }
+
+  /** @param {number} row @param {number} column In the plane that is shown. */
+  function showCell(row, column) {
+    chosen = "page";
+    slice.moveTo(row, column);
+  }
+
+  /** @param {any} next */
+  function drawSummary(next) {
+    summary = next;
+    slice.fit(summary, ctx.get("state").row);
+    const back = literal && [" ", link("×", () => showOperand(null, ""), { "aria-label": "Show the result" })];
+    fill(heading, literal?.label ?? (summary.hasRows && ctx.get("outline").rows > 1 ? "All rows" : "All cells"), back);
+    fill(statistics, figures(summary.statistics ?? {}));
+    set(views.element, { hidden: !summary.statistics });
+    set(element, { hidden: !literal && summary.single });
+    if (!element.hidden) drawPicture();
+  }
+
+  function drawPicture() {
+    const { value, row } = ctx.get("state");
+    views.show(view());
+    set(slice.element, { hidden: view() === "histogram" || !slice.hasChoices() });
+    if (view() === "page") askPage({ ...subject(), ...slice.read() });
+    else if (view() === "heatmap") askHeatmap({ ...subject(), ...slice.read() });
+    else if (!summary.histogram) fail("No cell is finite.");
+    else {
+      const isMarked = !literal && summary.hasRows && value.number !== null;
+      fill(
+        picture,
+        histogram(summary.histogram, isMarked ? { at: value.number, text: `row ${row}: ${value.text}` } : null),
+      );
+    }
+  }
+
+  /** @param {number | null} operand @param {string} label */
+  function showOperand(operand, label) {
+    literal = operand === null ? null : { name: subject().name, operand, label };
+    update();
+    element.scrollIntoView({ block: "nearest" });
+  }
+
+  const load = whenChanged((/** @type {any[]} */ ...[, readable]) => {
+    const known = !literal && ctx.get("state").value?.summary;
+    if (!readable) set(element, { hidden: true });
+    else if (known) drawSummary(known);
+    else askSummary(subject());
+  });
+
+  function update() {
+    const { value, run, row } = ctx.get("state");
+    if (literal?.name !== value?.name) literal = null;
+    load(subject(), !!literal || value?.readable, value?.step, run, row);
+  }
+
+  return { element, update, showOperand };
+}
