@@ -60,7 +60,7 @@ def value_text(value: Any) -> str:
         return cell_text(value)
     if value.size == 1:
         return cell_text(value.flat[0])
-    texts = [cell_text(value.flat[at], 3) for at in range(value.size if value.size <= 4 else 3)]
+    texts = [cell_text(value.flat[at], 3) for at in range(value.size if value.size <= 4 else 2)]
     return f"[{', '.join(texts)}{', …' if len(texts) < value.size else ''}]"
 
 

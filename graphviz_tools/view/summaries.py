@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.numbers import is_numeric, number_text
+from ..core.numbers import is_float, is_numeric, number_text
 from ..core.types import Array
 from .grids import Grid, cell_text, cut
 
@@ -51,10 +51,15 @@ def summary(grid: Grid, other: Any, difference: str) -> dict[str, Any]:
     return layout | {"statistics": statistics, "histogram": histogram or None}
 
 
-def differing(cells: Array, other: Array) -> Array:
-    """Where two arrays of one shape differ. NaN is like NaN, and unknown like unknown."""
+def differing(cells: Array, other: Array, past_rounding: bool = False) -> Array:
+    """Where two arrays of one shape differ. NaN is like NaN, and unknown like unknown.
+
+    With `past_rounding`, floats that are only a few fp16 roundings apart are alike too.
+    """
     ours, theirs = (np.ma.filled(each, 0) for each in (cells, other))
     unequal = (ours != theirs) & ((ours == ours) | (theirs == theirs))
+    if past_rounding and is_float(cells):
+        unequal &= ~np.isclose(ours.astype(float), theirs.astype(float), rtol=1e-2, atol=1e-3)
     return np.asarray(unequal | (np.ma.getmaskarray(cells) != np.ma.getmaskarray(other)))
 
 
@@ -108,15 +113,25 @@ def heatmap(grid: Grid, at: Sequence[int], axes: Sequence[int]) -> dict[str, Any
         kinds = np.select([np.isnan(band) & ~unknown, band == np.inf, band == -np.inf], [3, 2, 1])
         flags.append(np.maximum.reduceat(kinds.max(axis=0), columns))
     extreme = np.where(np.abs(highs) >= np.abs(lows), highs, lows)
-    low, high = float(np.fmin.reduce(lows, axis=None)), float(np.fmax.reduce(highs, axis=None))
-    level = np.nan_to_num((extreme - low) / (high - low or 1) * (len(LEVELS) - 1)).round().astype(int)
-    plain = np.where(np.isnan(extreme), "?", np.array(list(LEVELS))[level])
+    levels, legend = _levels(extreme, float(np.fmin.reduce(lows, axis=None)), float(np.fmax.reduce(highs, axis=None)))
+    plain = np.where(np.isnan(extreme), "?", np.array(list(LEVELS))[levels])
     marks = np.where(flags, np.array(list(" -+N"))[np.array(flags)], plain)
-    return {
-        "lines": ["".join(line) for line in marks],
-        "shape": plane.shape,
-        "range": None if np.isnan(low) else [number_text(low, 4), number_text(high, 4)],
-    }
+    return {"lines": ["".join(line) for line in marks], "shape": plane.shape, "scale": legend}
+
+
+def _levels(cells: Array, low: float, high: float) -> tuple[Array, list[str]]:
+    """Each cell's shade, and the numbers at the scale's top, middle and bottom.
+
+    The scale is linear around the typical size and logarithmic far past it, so that an outlier flattens nothing.
+    """
+    sizes = np.abs(cells[np.isfinite(cells) & (cells != 0)])
+    knee = 3 * float(np.median(sizes)) if sizes.size else 1.0
+    with np.errstate(all="ignore"):
+        bottom, top = np.arcsinh([low / knee, high / knee])
+        shares = np.nan_to_num((np.arcsinh(cells / knee) - bottom) / (top - bottom), nan=0.5).clip(0, 1)
+        middle = float(np.sinh((bottom + top) / 2) * knee)
+    legend = [] if np.isnan(low) else [number_text(high, 4), number_text(middle, 2), number_text(low, 4)]
+    return (shares * (len(LEVELS) - 1)).round().astype(int), legend
 
 
 def _chunks(cells: Array) -> Iterator[Array]:

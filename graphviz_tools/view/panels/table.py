@@ -5,104 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis.scores import Column, candidate_count, score_columns, suggested_pins
+from ...analysis.scores import candidate_count, suggested_pins
 from ...analysis.terms import structural_pins
-from ...core.numbers import is_float, is_numeric, number_text, round_to
 from ...core.types import Array
 from ..conditions import Condition
 from ..controls import Controls
-from ..grids import cell_text, cut
+from ..grids import cut
 from ..registry import command, query, trait
 from ..session import Session
-from ..summaries import differing
+from .columns import ShownColumn, columns
 from .outline import Slots, search
 from .subjects import formula_lines
 
 FIRST_PAGE = 40
-_MOST_COLUMNS = 120
-_MOST_COLUMNS_A_VALUE = 16
 _MOST_SUGGESTIONS = 40
-
-
-class ShownColumn:
-    """A column beside its counterpart in the baseline run, with what its bars are scaled by."""
-
-    def __init__(self, column: Column, other: Array | None, other_name: str) -> None:
-        self.column, self._other, self._other_name = column, other, other_name
-        values = column.values
-        self.numbers: Array | None = None
-        """The cells in fp64, with NaN for unknown ones."""
-        self.changed = np.zeros((), bool)
-        self._low = self._width = 0.0
-        if values is None or not is_numeric(values):
-            return
-        self.numbers = np.ma.filled(values.astype(np.float64), np.nan)
-        finite = self._finite = self.numbers[np.isfinite(self.numbers)]
-        if values.dtype != bool and column.role != "rank":
-            self._low = float(finite.min(initial=0))
-            self._width = float(finite.max(initial=0)) - self._low
-        if other is not None and is_numeric(other) and other.shape == values.shape:
-            self.changed = _changed(values, other)
-
-    def header(self) -> dict[str, Any]:
-        column = self.column
-        return {
-            "label": column.label,
-            "name": column.name,
-            "role": column.role,
-            "ready": column.values is not None,
-            "summary": self._summary(),
-            "zero": self._fraction(0.0),
-            "changed": int(self.changed.sum()),
-        }
-
-    def cell(self, row: int) -> list[Any] | None:
-        """Its text, where its bar ends, and what the baseline has if that differs."""
-        if self.column.values is None:
-            return None
-        bar = None if self.numbers is None else self._fraction(float(self.numbers[row]))
-        differs = self._other is not None and self.changed.ndim and self.changed[row]
-        note = f"{self._other_name} {cell_text(self._other[row])}" if differs and self._other is not None else None
-        return [cell_text(self.column.values[row]), bar, note]
-
-    def _fraction(self, number: float) -> float | None:
-        return round((number - self._low) / self._width, 3) if 0 < self._width < np.inf > abs(number) else None
-
-    def _summary(self) -> str:
-        values = self.column.values
-        if values is None or self.numbers is None:
-            return ""
-        if values.dtype == bool:
-            return f"{int(self._finite.sum()):,} true"
-        if not self._finite.size:
-            return ""
-        return " to ".join(
-            dict.fromkeys(number_text(float(end), 3) for end in (self._finite.min(), self._finite.max()))
-        )
-
-
-def _changed(values: Array, other: Array) -> Array:
-    """Beside a wider type, a cell has changed only if it is more than a few roundings away."""
-    changed = differing(values, other)
-    if is_float(values) and values.dtype != other.dtype:
-        ours, theirs = (round_to(np.ma.getdata(each), np.dtype(float)) for each in (values, other))
-        changed &= ~np.isclose(ours, theirs, rtol=1e-2, atol=1e-3)
-    return changed
-
-
-def columns(session: Session) -> list[ShownColumn]:
-    trace, baseline = session.trace, session.baseline
-
-    def build() -> list[ShownColumn]:
-        ours = score_columns(trace, session.pins, _MOST_COLUMNS_A_VALUE)
-        theirs = [] if baseline is None else score_columns(baseline, session.pins, _MOST_COLUMNS_A_VALUE)
-        others = {column.label: column.values for column in theirs}
-        kept = [each for at, each in enumerate(ours) if at < _MOST_COLUMNS or each.role in ("pin", "score", "rank")]
-        name = "was" if session.stepper.edits else "fp32:"
-        return [ShownColumn(column, others.get(column.label), name) for column in kept]
-
-    born = [trace.born(name) for name in (*session.program.watched, *session.pins)]
-    return session.memo("columns", (trace.execution, session.mode, session.pins, born), build)
 
 
 @trait("table")

@@ -16,7 +16,7 @@ from ...engine.trace import Trace
 from ..grids import cut, row_part, value_text
 from ..registry import state_part
 from ..session import Session
-from ..summaries import real_text
+from ..summaries import differing, real_text
 from .subjects import QUICK_CELLS, description, formula_lines, op_of, operands
 from .tensor import summary
 
@@ -123,12 +123,19 @@ def _operand_lines(session: Session, op: Op, then: Trace, prefix: str) -> Iterat
 
 
 def _line(session: Session, label: str, operand: Operand, trace: Trace) -> dict[str, Any]:
-    text, baseline = _text(session, trace, operand), session.baseline
+    text = _text(session, trace, operand)
     if isinstance(operand, Literal):
         return {"label": label, "title": str(operand.type), "text": "" if text == str(operand.type) else text}
-    other = text if baseline is None else _text(session, baseline.at(min(trace.position, baseline.position)), operand)
-    note = f"{session.baseline_name} {other}" if other != text else None
-    return {"label": label, "name": operand, "title": session.program.shown[operand], "text": text, "note": note}
+    line = {"label": label, "name": operand, "title": session.program.shown[operand], "text": text}
+    if (baseline := session.baseline) is None:
+        return line
+    baseline = baseline if trace.finished else baseline.at(min(trace.position, baseline.position))
+    if (other := _text(session, baseline, operand)) == text:
+        return line
+    ours, theirs = (_row_number(session, _quick_value(each, operand)) for each in (trace, baseline))
+    is_rounding = not session.stepper.edits and None not in (ours, theirs)
+    differs = not is_rounding or bool(differing(np.array(ours), np.array(theirs), past_rounding=True))
+    return line | {"note": f"{session.baseline_name} {other}", "differs": differs}
 
 
 def _holder(session: Session, state: str, trace: Trace) -> str:

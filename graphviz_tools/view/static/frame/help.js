@@ -19,9 +19,9 @@ export function createHelp(ctx) {
     const helps = [...new Set(available(keys, ctx).map((each) => each.help))];
     const entry = (/** @type {string} */ help) => {
       const bound = keys.filter((each) => each.help === help).flatMap((each) => caps(each.key));
-      return el("div", "gvt-row", el("dt", {}, bound), el("dd", {}, help));
+      return el("div", "gvt-row", el("span", "gvt-caps", bound), help);
     };
-    return el("dl", "gvt-keys", helps.map(entry));
+    return el("div", "gvt-keys", helps.map(entry));
   });
 }
 

@@ -6,10 +6,10 @@ const LEVELS = 16;
 const MOST_MARKS = 400;
 /** @type {Record<string, {kind: string, sign: string, name: string}>} */
 const SPECIAL = {
-  N: { kind: "gvt-heat-nan", sign: "✕", name: "NaN" },
-  "+": { kind: "gvt-heat-inf", sign: "▲", name: "inf" },
-  "-": { kind: "gvt-heat-inf", sign: "▼", name: "-inf" },
-  "?": { kind: "gvt-heat-unknown", sign: "·", name: "no value" },
+  N: { kind: "gvt-heatmap-nan", sign: "✕", name: "NaN" },
+  "+": { kind: "gvt-heatmap-inf", sign: "▲", name: "inf" },
+  "-": { kind: "gvt-heatmap-inf", sign: "▼", name: "-inf" },
+  "?": { kind: "gvt-heatmap-unknown", sign: "·", name: "no value" },
 };
 
 /** The [row, column] of every block, by its letter. @param {string[]} lines */
@@ -25,20 +25,20 @@ function blocksOf(lines) {
   return blocks;
 }
 
-/** @param {string[] | null} range @param {string[]} letters */
-function legend(range, letters) {
-  const ends = range && el("div", "gvt-heat-ends gvt-mono", el("span", {}, range[1]), el("span", {}, range[0]));
+/** @param {string[]} scale @param {string[]} letters */
+function legend(scale, letters) {
+  const ends = scale.length > 0 && el("div", "gvt-heatmap-ends gvt-mono", ...scale.map((text) => el("span", {}, text)));
   const specials = letters.filter((letter) => letter in SPECIAL).map((letter) => SPECIAL[letter]);
   return el(
     "div",
-    "gvt-heat-legend",
+    "gvt-heatmap-legend",
     specials.map(({ kind, sign, name }) => el("div", kind, `${sign} ${name}`)),
-    ends && el("div", "gvt-heat-scale", el("div", "gvt-heat-ramp"), ends),
+    ends && el("div", "gvt-heatmap-scale", el("div", "gvt-heatmap-ramp"), ends),
   );
 }
 
-/** @param {{lines: string[], shape: number[], range: string[] | null}} map @param {(row: number, column: number) => void} choose */
-export function heatmap({ lines, shape, range }, choose) {
+/** @param {{lines: string[], shape: number[], scale: string[]}} map @param {(row: number, column: number) => void} choose */
+export function heatmap({ lines, shape, scale }, choose) {
   const counts = [lines.length, lines[0].length];
   const [height, width] = counts.map((count) => Math.max(Math.min(count * MOST_CELL, SIDE), LEAST_SIDE));
   const [down, across] = [height / counts[0], width / counts[1]];
@@ -46,7 +46,7 @@ export function heatmap({ lines, shape, range }, choose) {
   const areas = blocks.map(([letter, places]) => {
     const d = places.map(([row, column]) => `M${column} ${row}h1v1h-1z`).join("");
     const opacity = letter in SPECIAL ? 0.45 : 0.06 + (0.94 * parseInt(letter, LEVELS)) / (LEVELS - 1);
-    return svg("path", { d, class: SPECIAL[letter]?.kind ?? "gvt-heat-level", "fill-opacity": opacity });
+    return svg("path", { d, class: SPECIAL[letter]?.kind ?? "gvt-heatmap-level", "fill-opacity": opacity });
   });
   const marks = blocks.map(([letter, places]) => {
     const stride = Math.ceil(places.length / MOST_MARKS);
@@ -67,5 +67,5 @@ export function heatmap({ lines, shape, range }, choose) {
     svg("g", { transform: `scale(${across} ${down})`, "shape-rendering": "crispEdges" }, areas),
     marks,
   );
-  return el("div", "gvt-heat", picture, legend(range, [...new Set(blocks.map(([letter]) => letter))]));
+  return el("div", "gvt-heatmap", picture, legend(scale, [...new Set(blocks.map(([letter]) => letter))]));
 }

@@ -12,7 +12,7 @@ const VIEWS = { histogram: "Histogram", page: "Table", heatmap: "Heatmap" };
 /** @param {Record<string, string>} statistics */
 function figures(statistics) {
   return Object.entries(statistics).map(([name, text]) =>
-    el("div", {}, el("dt", "gvt-muted", name), el("dd", { class: "gvt-mono gvt-cut", title: text }, text)),
+    el("div", {}, el("div", "gvt-muted", name), el("div", { class: "gvt-mono gvt-cut", title: text }, text)),
   );
 }
 
@@ -27,7 +27,7 @@ export function createTensor(ctx) {
   const [heading, picture, statistics] = [
     el("h4", "gvt-heading gvt-cut"),
     el("div", "gvt-tensor-view"),
-    el("dl", "gvt-statistics"),
+    el("div", "gvt-statistics"),
   ];
   const views = segmented("View of the cells", VIEWS, (view) => choose(view));
   const slice = createSlice(() => drawPicture());

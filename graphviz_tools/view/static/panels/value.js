@@ -18,9 +18,9 @@ function overview(ctx, outline) {
     const line = (/** @type {string[]} */ [name, title, type]) =>
       el(
         "div",
-        "gvt-line",
+        "gvt-operand",
         valueLink(ctx, name, title),
-        el("span", { class: "gvt-mono gvt-muted gvt-cut gvt-end gvt-line-value", title: type }, type),
+        el("span", { class: "gvt-mono gvt-muted gvt-cut gvt-end gvt-operand-value", title: type }, type),
       );
     return (
       values.length > 0 && el("div", "gvt-section", el("h4", "gvt-heading", heading), el("div", {}, values.map(line)))
@@ -80,21 +80,26 @@ function operands(ctx, value, row, showLiteral) {
   const lines = value.lines.map((/** @type {any} */ line) =>
     el(
       "div",
-      "gvt-line",
-      el("span", "gvt-muted gvt-line-label", line.label),
+      "gvt-operand",
+      el("span", "gvt-muted gvt-operand-label", line.label),
       title(line),
-      el("span", { class: "gvt-mono gvt-cut gvt-end gvt-line-value", title: line.text }, cellText(line.text)),
-      line.note && el("span", "gvt-warning gvt-mono gvt-line-note", line.note),
+      el("span", { class: "gvt-mono gvt-cut gvt-end gvt-operand-value", title: line.text }, cellText(line.text)),
+      line.note && el("span", `gvt-mono gvt-operand-note ${line.differs ? "gvt-warning" : "gvt-muted"}`, line.note),
     ),
   );
   const heading = value.lines.length > 1 ? "Operands and result" : "Value";
-  return el("div", {}, el("div", "gvt-line gvt-muted gvt-line-heading", heading, el("span", "gvt-end", row)), lines);
+  return el(
+    "div",
+    {},
+    el("div", "gvt-operand gvt-muted gvt-operand-heading", heading, el("span", "gvt-end", row)),
+    lines,
+  );
 }
 
 /** @param {[string, string][]} facts */
 function details(facts) {
-  const pairs = facts.map(([key, text]) => [el("dt", "gvt-muted", key), el("dd", {}, text)]);
-  return facts.length > 0 && el("dl", "gvt-facts", pairs);
+  const pairs = facts.map(([key, text]) => [el("span", "gvt-muted", key), el("span", {}, text)]);
+  return facts.length > 0 && el("div", "gvt-facts", pairs);
 }
 
 /** The function that the op looks up. @param {{x: number[], y: number[], ends: string[][]}} curve */
