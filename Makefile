@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PY := $(VENV)/$(BIN)/python
+COREML := .venv-coreml
 TORCH := torch==2.13.0
 
 .PHONY: lab test lint corpus peers wheel-check networks reference benchmarks tutorials screenshots
@@ -28,7 +29,11 @@ peers: $(VENV)/.torch  ## Ops and gt.compare against torch
 wheel-check: $(VENV)/.installed  ## Build the wheel and use it from a clean environment
 	$(PY) tools/check_install.py $(ARGS)
 
-benchmarks: $(VENV)/.torch
+networks: $(COREML)/.installed  ## Real networks converted with coremltools, against torch; needs espeak-ng
+	$(COREML)/$(BIN)/python -m pytest -q -o python_files='network_*.py' tests/networks $(ARGS)
+
+benchmarks: $(VENV)/.torch $(COREML)/.installed
+	$(PY) -m pip install --quiet -e ".[benchmarks]"
 	$(PY) -m benchmarks $(ARGS)
 
 tutorials: $(VENV)/.installed  ## Run the tutorials and save their outputs
@@ -44,6 +49,12 @@ $(VENV)/.installed: pyproject.toml
 
 $(VENV)/.torch: $(VENV)/.installed
 	$(PY) -m pip install --quiet $(TORCH)
+	touch $@
+
+$(COREML)/.installed: pyproject.toml tests/networks/requirements.txt
+	$(PYTHON) -m venv $(COREML)
+	$(COREML)/$(BIN)/python -m pip install --quiet $(TORCH) -r tests/networks/requirements.txt -e .
+	$(COREML)/$(BIN)/python -m pip install --quiet --no-deps silero-vad==6.0.0
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json

@@ -99,7 +99,7 @@ def suggested_pins(trace: Trace) -> list[str]:
     return [
         name
         for name, op in program.producers.items()
-        if name not in shown and name not in program.constants and not program.dialect.is_generated(name)
+        if name not in shown and name not in program.constants and program.is_authored(name)
         if (op.name not in program.fold_of or op.name in program.folds) and is_per_candidate(name)
     ]
 

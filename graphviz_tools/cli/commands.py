@@ -11,7 +11,7 @@ from ..core.errors import InputError
 from ..core.findings import Findings
 from ..core.program import Program
 from ..engine.trace import Trace
-from ..tables import sample_inputs
+from ..tables import inputs_or_samples
 from . import printing
 
 _DUMP_SUFFIXES = (".npz", ".npy")
@@ -85,7 +85,7 @@ def export(options: argparse.Namespace) -> int:
 
 
 def _trace(program: Program, options: argparse.Namespace) -> Trace:
-    return gt.run(program, options.inputs or sample_inputs(program), precision=options.precision)
+    return gt.run(program, inputs_or_samples(program, options.inputs), precision=options.precision)
 
 
 def _report(findings: Findings, options: argparse.Namespace) -> int:

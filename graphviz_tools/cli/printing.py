@@ -52,7 +52,7 @@ def _paragraph(finding: Finding) -> str:
         textwrap.fill(line, width, initial_indent="  ", subsequent_indent="  ", break_long_words=False)
         for line in "\n".join(lines).splitlines()
     )
-    return "\n".join([f"{finding.severity} ({finding.kind}){f' at {finding.op}' if finding.op else ''}", *wrapped])
+    return "\n".join([finding.heading, *wrapped])
 
 
 def _record(finding: Finding) -> dict[str, Any]:

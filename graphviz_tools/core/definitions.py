@@ -61,6 +61,11 @@ class OpDef:
     def is_control_flow(self) -> bool:
         return inspect.isgeneratorfunction(self.evaluate)
 
+    @cached_property
+    def is_plain_function(self) -> bool:
+        """Whether calling `evaluate` with the operands is all that `apply` does."""
+        return type(self).apply is OpDef.apply and not self.takes_call and not self.is_control_flow
+
     def accepts(self, param: str) -> bool:
         return param in self.parameters or any(each.kind is each.VAR_KEYWORD for each in self.parameters.values())
 

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from .definitions import OpDef
     from .idioms import Idiom
     from .inputs import Inputs
+    from .ops import Op
     from .program import Program
-    from .sites import Call, Site
+    from .sites import Site
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,10 @@ class Dialect:
         return Description()
 
     def read_inputs(self, program: Program, given: Any) -> Any:
-        """Turn the dialect's own kinds of input into finished Inputs, or into anything that `tables` reads."""
+        """Turn the dialect's own kinds of input into finished Inputs, or into anything that `tables` reads.
+
+        `given` is None if the user gave none: a test case may bring its own.
+        """
         return given
 
     def sample_inputs(self, program: Program, seed: int) -> Inputs | None:
@@ -111,8 +115,8 @@ class Dialect:
         """Another dialect's program, lowered to this dialect's text."""
         raise InputError(f"Programs cannot be exported as {self.title}.")
 
-    def reproducer(self, call: Call, results: Sequence[Any], folder: Path) -> None:
-        """Write one executed op as a program of its own, with its inputs and expected outputs."""
+    def reproducer(self, program: Program, op: Op, value: Callable[[str], Any], folder: Path) -> None:
+        """Write one op as a program of its own, with the inputs and expected outputs that `value` gives."""
         raise InputError(f"An op of a {self.title} program cannot be cut out as a reproducer.")
 
     def fp32_recipe(self, program: Program, nodes: Sequence[str]) -> tuple[str, Sequence[str]]:

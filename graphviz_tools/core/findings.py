@@ -26,9 +26,19 @@ class Finding:
     """The candidates that it touches, by position, where that is known."""
     overrides: Mapping[str, Any] | None = field(default=None, compare=False)
     """Values to run with that get past it."""
+    source: str = field(default="", compare=False)
+    """The module and the source line that its op came from, where the program knows them."""
 
     def __str__(self) -> str:
-        return f"{self.severity} ({self.kind}){f' at {self.op}' if self.op else ''}: {self.message}"
+        return f"{self.heading}: {self.message}"
+
+    @property
+    def heading(self) -> str:
+        return f"{self.severity} ({self.kind})" + (f" at {self.place}" if self.op else "")
+
+    @property
+    def place(self) -> str:
+        return f"{self.op} ({self.source})" if self.source else self.op or ""
 
     __repr__ = __str__
 
@@ -69,7 +79,7 @@ class Findings(Sequence[Finding]):
             return "<p>No findings.</p>"
         marks = {"error": "✕", "warning": "▲", "note": "·"}
         rows = [
-            (f"{marks[item.severity]}\xa0{item.severity}", item.kind, item.op or "", item.message, brief(item.affects))
+            (f"{marks[item.severity]}\xa0{item.severity}", item.kind, item.place, item.message, brief(item.affects))
             for item in self
         ]
         return html_table(("severity", "kind", "op", "message", "affects"), rows)

@@ -17,8 +17,14 @@ SubScores = str | Iterable[str] | Mapping[str, str] | None
 _MARKER = re.compile(r"(^|_?)sub_score(_?)")
 
 
+def tidy_name(program: Program, name: str) -> str:
+    """A value's name as its author would know it."""
+    op = program.producers.get(name)
+    return op.variable if op and op.variable and op.name == name else program.dialect.tidy(name)
+
+
 def _short(program: Program, name: str) -> str:
-    tidy = program.dialect.tidy(name)
+    tidy = tidy_name(program, name)
     return _MARKER.sub(lambda found: found[1] and found[2], tidy) or tidy or name
 
 
@@ -29,7 +35,7 @@ def _unique(wanted: Mapping[str, str], taken: set[str]) -> dict[str, str]:
 
 
 def _matches(program: Program, name: str, pattern: str) -> bool:
-    forms = (name, program.dialect.tidy(name), _short(program, name))
+    forms = (name, tidy_name(program, name), _short(program, name))
     return any(form == pattern or fnmatch.fnmatchcase(form, pattern) for form in forms)
 
 
@@ -52,7 +58,8 @@ def _requested(program: Program, extra: SubScores, computed: list[str]) -> dict[
 def sub_score_labels(program: Program, declared: Mapping[str, str | None], extra: SubScores) -> dict[str, str]:
     """The label of each sub-score, by value name, in execution order."""
     computed = [name for name in program.producers if not program.is_constant(name)]
-    chosen = dict.fromkeys(name for name in computed if "sub_score" in name) | dict(declared)
+    marked = (name for name in computed if "sub_score" in name or "sub_score" in program.producers[name].variable)
+    chosen = dict.fromkeys(marked) | dict(declared)
     chosen |= _requested(program, extra, computed)
     explicit = {name: label for name, label in chosen.items() if label is not None}
     for name, label in explicit.items():
@@ -69,7 +76,7 @@ def shown_names(program: Program) -> dict[str, str]:
     taken = {*program.types, *shown.values()}
     for constants in (False, True):
         wanted = {
-            name: program.dialect.tidy(name) or name
+            name: tidy_name(program, name) or name
             for name in program.types
             if name not in shown and program.is_constant(name) == constants
         }

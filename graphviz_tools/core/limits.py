@@ -37,7 +37,9 @@ class Limits:
     def check_shape(self, shape: Iterable[int], error: type[Error] = EvalError) -> None:
         """Call before allocating a tensor whose size comes from a file or from data."""
         sizes = [int(size) for size in shape]
-        self.check("tensor_cells", math.prod(sizes), f"The number of cells in a tensor of shape {sizes}", error)
+        # An empty tensor counts by its other sizes, since reducing it gives a full one.
+        cells = math.prod(max(size, 1) for size in sizes)
+        self.check("tensor_cells", cells, f"The number of cells in a tensor of shape {sizes}", error)
 
 
 limits = Limits()

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 from typing import Literal as OneOf
 
 import numpy as np
 
+from .errors import EvalError
 from .types import Type
 
 
@@ -33,6 +34,17 @@ class Literal:
 
     def read(self) -> Any:
         return self.value if self.load is None else self.load()
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """The `load` of a literal whose cells are missing or damaged."""
+
+    message: str
+    kind: str = "invalid"
+
+    def __call__(self) -> NoReturn:
+        raise EvalError(self.message, self.kind)
 
 
 Operand = str | Literal
@@ -67,6 +79,8 @@ class Op:
     """The path of the module that it came from, if the file knows."""
     origin: str = ""
     """The source line or location that it came from, if the file knows."""
+    variable: str = ""
+    """What the author's source called its first result, where the converter lost that. No two ops share one."""
     state: tuple[OneOf["read", "write"], str] | None = None
     """The state input that it touches. A read's result is the last value written. A write's result is the new value."""
     after: tuple[str, ...] = ()

@@ -243,6 +243,11 @@ class Program:
         hint = did_you_mean(name, [*self.labels.values(), *self.types])
         raise UnknownNameError(f"{self.name} has no value named {name!r}.{hint}")
 
+    def is_authored(self, name: str) -> bool:
+        """Whether a person chose a value's name, and not a compiler."""
+        op = self.producers.get(name)
+        return name in self.labels or bool(op and op.variable) or not self.dialect.is_generated(name)
+
     def node(self, name: str) -> str:
         """The node that a value belongs to."""
         op = self.producers.get(name := self.resolve(name))
@@ -291,8 +296,10 @@ class Program:
         return tuple(name for name, bit in self.watched.items() if bits & bit)
 
     def placed(self, finding: Finding) -> Finding:
-        """`finding` with `affects` filled in from the graph, if it has none yet."""
-        return finding if finding.affects else dataclasses.replace(finding, affects=self.affects(finding.op))
+        """`finding` with `affects` filled in from the graph if it has none yet, and with its op's source."""
+        op = self.ops.get(finding.op or "")
+        source = ", ".join(filter(None, [".".join(op.scope), op.origin])) if op else ""
+        return dataclasses.replace(finding, affects=finding.affects or self.affects(finding.op), source=source)
 
     @cached_property
     def _definitions(self) -> dict[str, OpDef]:
@@ -304,8 +311,8 @@ class Program:
 
     @cached_property
     def _aliases(self) -> dict[str, str]:
-        bare = {name.removeprefix("%"): name for name in self.types if name.startswith("%")}
-        return bare | {shown: name for name, shown in self.shown.items()}
+        respelled = {name[1:] if name.startswith("%") else f"%{name}": name for name in self.types}
+        return respelled | {shown: name for name, shown in self.shown.items()}
 
     @cached_property
     def _successors(self) -> dict[str, set[str]]:

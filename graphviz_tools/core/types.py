@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import ml_dtypes
@@ -80,7 +81,7 @@ class Type:
     def of(cls, array: Array) -> "Type":
         return cls(element_of(array.dtype), array.shape)
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
         return OBJECT if self.kind == "object" else DTYPES.get(self.element, OBJECT)
 
@@ -92,14 +93,14 @@ class Type:
     def is_integer(self) -> bool:
         return self.dtype != OBJECT and "int" in self.element
 
-    @property
+    @cached_property
     def static_shape(self) -> tuple[int, ...] | None:
         """The shape, if every size is known."""
         if self.shape is None or None in self.shape:
             return None
         return tuple(size for size in self.shape if size is not None)
 
-    @property
+    @cached_property
     def cells(self) -> int | None:
         shape = self.static_shape
         return None if shape is None else math.prod(shape)

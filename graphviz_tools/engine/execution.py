@@ -12,17 +12,21 @@ from ..core.errors import EvalError, InputError
 from ..core.findings import Finding
 from ..core.inputs import Inputs
 from ..core.limits import limits
-from ..core.numbers import WIDER, is_float, round_to, widen
+from ..core.numbers import WIDER, round_to, widen
 from ..core.ops import Op
 from ..core.program import Program
 from ..core.sites import Call
-from ..core.types import FLOAT_DTYPES, OBJECT, element_of, shape_text
+from ..core.types import OBJECT
 from .memory import Memory
 from .overrides import MISFIT
-from .plans import Plan, Plans
+from .plans import Plan, Plans, check_broadcast
 from .record import Place, Record
+from .results import Conformer, Reports, explained
 from .schedule import Schedule, Turn, Visit
 from .settings import Settings
+
+_FEW_CELLS = 64
+"""A run keeps constants of up to this size itself. Larger ones come under the memory budget."""
 
 
 class Execution:
@@ -46,10 +50,13 @@ class Execution:
             self.definitions = batched_definitions(program, inputs)
         self.plans = Plans(program, settings, self.definitions)
         self._given: dict[str, Any] = {}
-        self._misshapen: set[str] = set()
+        self._conformer = Conformer(is_batched=bool(inputs.batched))
         self.edited = program.downstream(map(program.node, settings.overrides))
         """The nodes that overrides can change."""
+        self.memory.at_hand.update(self.plans.constants if self.edited.isdisjoint(program.constants) else ())
         self._reusable = {} if previous is None else self._reusable_from(previous)
+        self._special = {*self._reusable, *(program.producers.get(name) for name in settings.overrides)}
+        """Ops that are reused or overridden, and so not simply evaluated."""
         self._visits: Iterator[Visit] = iter(Schedule(self))
         self._last = next(reversed(program.steps_of(program.body)), None)
 
@@ -61,19 +68,22 @@ class Execution:
     def advance(self, position: float = math.inf) -> int:
         """Evaluate up to `position`, or to the end. Gives the position that was reached."""
         steps = self.record.steps
-        if len(steps) < position:
+        reached = len(steps)
+        if reached < position:
             try:
                 with np.errstate(all="ignore"):
                     for op, turn in self._visits:
-                        self._step(op, turn, len(steps) + 1)
+                        reached += 1
+                        if turn or op in self._special or not self._step_quickly(self.plans[op], reached):
+                            self._step(op, turn, reached)
                         steps.append(op)
-                        if len(steps) >= position:
+                        if reached >= position:
                             break
             except BaseException:
                 # An interrupt may have ended the generator, or left an op half done.
                 self._visits = itertools.islice(Schedule(self), len(steps), None)
                 raise
-        return int(min(position, len(steps)))
+        return int(min(position, reached))
 
     def value(self, name: str, position: int) -> Any:
         """The value that `name` had at `position`. It is shared: do not change it."""
@@ -117,9 +127,45 @@ class Execution:
 
     def fail(self, op: Op, position: int, error: Exception) -> None:
         """Mark an op's results as not computed. An error from further up keeps its own root."""
-        failure = self._explained(op, error)
+        failure = explained(self.program, op, error)
         for name in op.results or (op.name,):
             self.record.failures[name, position] = failure
+
+    def _step_quickly(self, plan: Plan, position: int) -> bool:
+        """All that `_step` does for an ordinary op that goes well, with no layers between. False leaves it to that."""
+        function, memory = plan.function, self.memory
+        if function is None or plan.cells > limits.tensor_cells:
+            return False
+        at_hand, args = memory.at_hand, plan.fixed.copy()
+        try:
+            for param, name in plan.plain:
+                args[param] = at_hand[name] if name in at_hand else self._fetch(name, position)
+            for param, name in plan.narrow:
+                args[param] = widen(at_hand[name]) if name in at_hand else self._fetch(name, position, wide=True)
+            value = function(**args)
+        except Exception:
+            return False
+        name, dtype = plan.op.name, plan.dtypes[0]
+        if type(value) is not np.ndarray or value.shape != plan.usual_shape or value.dtype is not plan.usual_dtype:
+            self._compute(plan.op, position, value if isinstance(value, tuple) else (value,))
+        else:
+            value = value if value.dtype is dtype else round_to(value, dtype)
+            memory.held[name, position] = at_hand[name] = value
+            memory.bytes += value.nbytes
+        self.record.positions[name] = [position]
+        self.evaluated += 1
+        if memory.bytes + memory.weights.bytes > limits.memory_bytes:
+            memory.trim(position)
+        return True
+
+    def _fetch(self, name: str, position: int, wide: bool = False) -> Any:
+        is_constant = name in self.program.constants
+        if is_constant and (self.program.types[name].cells or 0) > _FEW_CELLS:
+            return self._wide(name, position) if wide else self.value(name, position)
+        value = self.memory.at_hand[name] = self._given_value((name, 0)) if is_constant else self.value(name, position)
+        if is_constant and not self._is_edited(name):
+            self.plans.constants[name] = value
+        return widen(value) if wide else value
 
     def _step(self, op: Op, turn: Turn, position: int) -> None:
         record = self.record
@@ -134,67 +180,47 @@ class Execution:
             self.evaluated += 1
         for name in op.results or (op.name,):
             record.appear(name, position)
-        if self.memory.is_over_budget():
-            self.memory.trim(position)
+        self.memory.trim(position)
 
-    def _compute(self, op: Op, position: int) -> None:
-        """Evaluate one op and hold its results, or record why there are none."""
+    def _compute(self, op: Op, position: int, results: tuple[Any, ...] | None = None) -> None:
+        """Evaluate one op, unless its `results` are in hand, and hold them or record why there are none."""
         plan, overrides, record = self.plans[op], self.settings.overrides, self.record
         replaced = [name for name in op.results if name in overrides] if overrides else ()
         # Where the number of rows is open, the op still runs, to show whether the override has that many.
-        is_supplied = replaced and all(
-            name in overrides and overrides[name].stands_alone(type_) and shape is not None and not self.inputs.batched
-            for name, type_, shape in zip(op.results, op.types, plan.shapes, strict=True)
+        is_supplied = (
+            replaced
+            and not self.inputs.batched
+            and all(
+                name in overrides and overrides[name].stands_alone(type_) and type_.cells is not None
+                for name, type_ in zip(op.results, op.types, strict=True)
+            )
         )
         is_handed_on = plan.definition.is_control_flow or (op.name, position) in record.passed
         if not is_supplied and not is_handed_on:
             try:
-                for name, value in zip(op.results, self._evaluate(plan, position), strict=True):
+                for name, value in zip(op.results, self._evaluate(plan, position, results), strict=True):
                     self.memory.hold((name, position), value)
             except Exception as error:  # One op's failure, whatever it is, must not end the run.
                 self.fail(op, position, error)
         for name in replaced:
             self._override(op, (name, position))
 
-    def _evaluate(self, plan: Plan, position: int) -> list[Any]:
-        op = plan.op
-        if plan.cells > limits.tensor_cells:
-            plan.check_size()
-        call = self.call(op, position)
-        results = plan.definition.apply(call)
-        if len(results) != len(op.results) and op.results:
-            raise EvalError(f"It declares {len(op.results)} results, but its operands give {len(results)}.")
-        conformed = [
-            value
-            if type(value) is np.ndarray and value.dtype == dtype and value.shape == shape
-            else self._conform(call, index, value, dtype)
-            for index, (value, dtype, shape) in enumerate(zip(results, plan.dtypes, plan.shapes, strict=False))
-        ]
-        if call.reports and position not in self.reports:
+    def _evaluate(self, plan: Plan, position: int, results: tuple[Any, ...] | None) -> list[Any]:
+        reports: Reports = []
+        if results is None:
+            if plan.cells > limits.tensor_cells:
+                plan.check_size()
+            call = self.call(plan.op, position)
+            if plan.spreads:
+                check_broadcast(call)
+            results, reports = plan.definition.apply(call), call.reports
+        conformed = self._conformer.conform(plan, results, reports)
+        if reports and position not in self.reports:
             self.reports[position] = [
-                Finding(kind, op.name, message, "error" if kind == "invalid" else "warning")
-                for kind, message in call.reports
+                Finding(kind, plan.op.name, message, "error" if kind == "invalid" else "warning")
+                for kind, message in reports
             ]
         return conformed
-
-    def _conform(self, call: Call, index: int, value: Any, dtype: np.dtype[Any]) -> Any:
-        """Round a result to its type, and report where it is not what the program declares."""
-        if dtype == OBJECT:
-            return value
-        name, declared = call.op.results[index], call.op.types[index]
-        array = np.asanyarray(value)
-        if array.size > limits.tensor_cells:
-            limits.check_shape(array.shape)
-        if not declared.inferred:
-            if not self.inputs.batched and not declared.fits(array.shape):
-                if self._misshapen.isdisjoint(operand for _, operand in call.op.reads()):
-                    call.report(
-                        "invalid", f"{name} is declared as {declared}, but has shape {shape_text(array.shape)}."
-                    )
-                self._misshapen.add(name)
-            if is_float(array) != (dtype in FLOAT_DTYPES) or (array.dtype.kind == "b") != (dtype.kind == "b"):
-                call.report("invalid", f"{name} is declared as {declared}, but {call.op.type} gives {_kind(array)}.")
-        return array if dtype.kind == "U" else round_to(array, dtype)
 
     def _override(self, op: Op, place: Place) -> None:
         name, record = place[0], self.record
@@ -209,21 +235,13 @@ class Execution:
             self.memory.hold(place, self._overridden(name, computed))
         except EvalError as error:
             self.memory.held.pop(place, None)
-            record.failures[place] = self._explained(op, error)
+            record.failures[place] = explained(self.program, op, error)
 
     def _overridden(self, name: str, computed: Any) -> Any:
         override, type_ = self.settings.overrides[name], self.program.types[name]
         override.check_rows(name, type_, self.inputs, computed)
         with np.errstate(all="ignore"):
             return override.apply(name, type_, self.settings.dtype(self.program, name), computed)
-
-    def _explained(self, op: Op, error: Exception) -> EvalError:
-        if isinstance(error, EvalError) and error.op is not None:
-            return error
-        kind, cause = (
-            (error.kind, str(error)) if isinstance(error, EvalError) else ("invalid", _cause(self.program, op, error))
-        )
-        return EvalError(cause, kind, op.name)
 
     def _wide(self, name: str, position: int) -> Any:
         if name in self.program.constants and not self._is_edited(name) and self.program.types[name].dtype in WIDER:
@@ -252,7 +270,7 @@ class Execution:
             value = (
                 self._wide(name, 0) if dtype != type_.dtype else weights.get(name, False, lambda: self._constant(name))
             )
-            if (type_.cells or 0) > 64:
+            if (type_.cells or 0) > _FEW_CELLS:
                 return value
         else:
             value = round_to(self._constant(name), dtype)
@@ -278,7 +296,7 @@ class Execution:
                 value = self.plans[op].definition.apply(self.call(op, 0))[op.results.index(name)]
                 return value if dtype == OBJECT or dtype.kind == "U" else round_to(np.asarray(value), dtype)
         except Exception as error:
-            raise self._explained(op, error) from None
+            raise explained(self.program, op, error) from None
 
     def _recompute(self, wanted: Place) -> None:
         """Bring back a dropped value, from the nearest values that are still held."""
@@ -320,14 +338,3 @@ class Execution:
             ):
                 reusable[op] = (results, previous.reports.get(position, []))
         return reusable
-
-
-def _kind(array: Any) -> str:
-    return "floats" if is_float(array) else "integers" if array.dtype.kind in "iu" else element_of(array.dtype)
-
-
-def _cause(program: Program, op: Op, error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return f"{op.type} ran out of memory."
-    operands = ", ".join(f"{param}: {program.types[name]}" for param, name in itertools.islice(op.reads(), 8))
-    return f"{op.type} cannot be computed from its operands ({operands}): {str(error).strip() or type(error).__name__}"

@@ -71,6 +71,8 @@ class Memory:
         self._program = program
         self.weights = weights_of(program)
         self.held: dict[Place, Any] = {}
+        self.at_hand: dict[str, Any] = {}
+        """Values outside of blocks by name alone, for quick reading. It is emptied whenever any are dropped."""
         self.bytes = 0
         self._floor = 0
         """What the last trim could not get under. Waiting for growth past it keeps trims rare."""
@@ -84,10 +86,13 @@ class Memory:
 
     def trim(self, position: int, needed: Container[Place] = ()) -> None:
         """Drop expanded weights, and then values that are neither alive at `position` nor `needed`."""
+        if not self.is_over_budget():
+            return
         room = limits.memory_bytes
         self.weights.shrink(room - self.bytes)
         if self.bytes <= room:
             return
+        self.at_hand.clear()
         droppable = []
         for place, value in self.held.items():
             name, born = place

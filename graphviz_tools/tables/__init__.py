@@ -2,6 +2,6 @@
 
 from .binding import read_inputs
 from .files import read_table, table_chunks
-from .samples import sample_inputs
+from .samples import inputs_or_samples, sample_inputs
 
-__all__ = ["read_inputs", "read_table", "sample_inputs", "table_chunks"]
+__all__ = ["inputs_or_samples", "read_inputs", "read_table", "sample_inputs", "table_chunks"]

@@ -30,7 +30,8 @@ def delimited_chunks(path: Path, rows: int | None) -> Iterator[pd.DataFrame]:
             if layout.decimal is None:
                 layout = dataclasses.replace(layout, decimal=_late_decimal(path, table, layout))
             frame = _frame(table, layout)
-            added = frame.select_dtypes("number").sum()
+            with np.errstate(all="ignore"):
+                added = frame.select_dtypes("number").sum()
             sums = added if sums is None or not added.index.equals(sums.index) else sums + added
             yield _without_total(frame, sums)
     if sums is None:

@@ -1,5 +1,7 @@
 """Made-up inputs, for opening a program without any."""
 
+from typing import Any
+
 import numpy as np
 
 from ..core.errors import InputError
@@ -8,11 +10,17 @@ from ..core.inputs import Inputs
 from ..core.limits import limits
 from ..core.program import Program
 from ..core.types import Array, Type, integer_range
-from .binding import required_inputs
+from .binding import read_inputs, required_inputs
 from .shapes import batched_inputs, count_rows, nearest_shape
 
 _ROWS = 16
 _FREE_SIZE = 8
+
+
+def inputs_or_samples(program: Program, given: Any, seed: int = 0) -> Inputs:
+    """The user's inputs, or else those that came with the program, or else samples."""
+    given = program.dialect.read_inputs(program, None) if given is None else given
+    return sample_inputs(program, seed) if given is None else read_inputs(program, given)
 
 
 def sample_inputs(program: Program, seed: int = 0, rows: int | None = None) -> Inputs:

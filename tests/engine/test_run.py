@@ -149,6 +149,17 @@ def test_a_tensor_past_the_limit_is_refused_before_it_is_made():
         gt.run(program, [[1]])["y"]
 
 
+def test_broadcasting_past_the_limit_is_refused_before_it_is_made():
+    program = mil("x: fp32[?, 1], y: fp32[1, ?]", "z: fp32[?, ?] = add(x=x, y=y)", out="z")
+    with pytest.raises(gt.EvalError, match="tensor_cells"):
+        gt.run(program, [np.ones((2**20, 1)), np.ones((1, 2**20))])["z"]
+
+
+def test_an_overridden_constant_neither_takes_from_other_runs_nor_leaks_into_them():
+    program = small_ranker()
+    assert [gt.run(program, [[1, 0]], overrides=each)["total"] for each in ({}, {"two": 5}, {})] == [2, 5, 2]
+
+
 def test_scores_have_ids_labels_score_and_rank():
     candidates = pd.DataFrame({"id": list("pqrs"), "a": [1, 3, np.nan, 1], "b": [2, 0, 2, 2]})
     table = gt.scores(gt.run(small_ranker(), candidates))
