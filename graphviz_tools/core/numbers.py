@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from . import halves
 from .types import DTYPES, FLOAT_DTYPES, Array
 
-FP32 = DTYPES["fp32"]
+FP16, FP32 = DTYPES["fp16"], DTYPES["fp32"]
 NARROW_FLOATS = FLOAT_DTYPES - {FP32, DTYPES["fp64"]}
 WIDER = dict.fromkeys(NARROW_FLOATS, FP32) | {
     DTYPES["int4"]: DTYPES["int8"],
@@ -18,7 +19,7 @@ WIDER = dict.fromkeys(NARROW_FLOATS, FP32) | {
 def widen(value: Any) -> Any:
     """An array in the type that it is computed in: fp32 for narrow floats, a byte for sub-byte integers."""
     if isinstance(value, np.ndarray) and value.dtype in WIDER:
-        return value.astype(WIDER[value.dtype])
+        return halves.from_fp16(value) if _is_many(value, FP16) else value.astype(WIDER[value.dtype])
     return value
 
 
@@ -27,7 +28,11 @@ def round_to(array: Array, dtype: np.dtype[Any]) -> Array:
     if array.dtype == dtype:
         return array
     with np.errstate(all="ignore"):
-        return array.astype(dtype)
+        return halves.to_fp16(array) if _is_many(array, FP32) and dtype == FP16 else array.astype(dtype)
+
+
+def _is_many(array: Array, dtype: np.dtype[Any]) -> bool:
+    return array.size >= halves.FEW_CELLS and array.dtype == dtype and type(array) is np.ndarray
 
 
 def is_float(value: Any) -> bool:

@@ -41,7 +41,8 @@ def test_run_prints_csv_in_which_an_id_stays_text(cli):
 
 
 @pytest.mark.parametrize(
-    ("name", "read"), [("s.csv", pd.read_csv), ("s.parquet", pd.read_parquet), ("s.npz", lambda name: dict(np.load(name)))]
+    ("name", "read"),
+    [("s.csv", pd.read_csv), ("s.parquet", pd.read_parquet), ("s.npz", lambda name: dict(np.load(name)))],
 )
 def test_run_writes_each_format(cli, name, read):
     assert cli(f"run ranker.mil -i rows.csv -o {name}")[:2] == (0, "")

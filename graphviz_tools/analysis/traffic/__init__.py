@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import os
+import shutil
 import tempfile
+import weakref
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -47,6 +49,8 @@ def scan(
     job = Job(program, group, precision, audit, worst)
     if hasattr(table, "to_delayed"):
         return _scan_partitions(job, table, batch_rows, output)
+    if isinstance(table, str | os.PathLike) and output is not None and Path(output).resolve() == Path(table).resolve():
+        raise InputError(f"output= would overwrite the table {Path(table).name}. Choose another file.")
     total = Tally(worst)
 
     def scored() -> Iterator[pd.DataFrame]:
@@ -56,16 +60,12 @@ def scan(
                 progress(total.rows)
             yield scores
 
-    if output is not None:
-        path = Path(output)
-        if isinstance(table, str | os.PathLike) and path.resolve() == Path(table).resolve():
-            raise InputError(f"output= would overwrite the table {path.name}. Choose another file.")
-        write_table(scored(), path)
-        return Scan(total, functools.partial(_read_scores, path))
-    # The folder goes when the result does.
-    folder = tempfile.TemporaryDirectory(prefix="graphviz-tools-")
-    write_table(scored(), Path(folder.name, "scores.parquet"))
-    return Scan(total, lambda: _read_scores(Path(folder.name, "scores.parquet")))
+    path = Path(tempfile.mkdtemp(prefix="graphviz-tools-"), "scores.parquet") if output is None else Path(output)
+    result = Scan(total, functools.partial(_read_scores, path))
+    if output is None:
+        weakref.finalize(result, shutil.rmtree, path.parent, ignore_errors=True)
+    write_table(scored(), path)
+    return result
 
 
 def _pieces(table: Any, group: str | None, rows: int) -> Iterator[pd.DataFrame]:

@@ -1,7 +1,7 @@
 """What a scan found."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...core.findings import SEVERITIES, counted, html_table
 from ...core.numbers import number_text
-from .tally import FindingTally, Tally
+from .tally import ColumnTally, FindingTally, Tally
 
 
 class Scan:
@@ -64,36 +64,32 @@ class Scan:
             self._tally.findings.values(), key=lambda each: (SEVERITIES.index(each.finding.severity), -each.rows)
         )
 
-    def _tables(self) -> list[tuple[tuple[str, ...], list[tuple[str, ...]]]]:
-        def share(count: float) -> str:
-            return f"{count:,.0f} ({count / self.rows:.1%})" if count else ""
+    def _share(self, rows: float) -> str:
+        return f"{counted(int(rows), 'row')} ({rows / self.rows:.1%})"
 
-        columns = [
-            (
-                name,
-                f"fires in {share(column.total) or 'no row'}"
-                if column.is_filter
-                else f"{number_text(column.least, 4)} to {number_text(column.most, 4)}" * bool(column.finite),
-                share(column.nan + column.inf),
-            )
-            for name, column in self._tally.columns.items()
-        ]
-        findings = [
-            (
-                f"{each.finding.severity} ({each.finding.kind})",
-                each.finding.op or "",
-                share(each.rows),
-                each.finding.message,
-            )
+    def _column_lines(self) -> list[tuple[str, str]]:
+        def facts(column: ColumnTally) -> Iterator[str]:
+            if column.is_filter:
+                yield f"fires in {self._share(column.total)}"
+            elif column.finite:
+                yield f"from {number_text(column.least, 4)} to {number_text(column.most, 4)}"
+            if column.nan + column.inf:
+                yield f"NaN or inf in {self._share(column.nan + column.inf)}"
+
+        return [(name, ", ".join(facts(column))) for name, column in self._tally.columns.items()]
+
+    def _finding_lines(self) -> list[tuple[str, str, str]]:
+        return [
+            (each.finding.heading, self._share(each.rows) if each.rows else "", each.finding.message)
             for each in self._worst_first()
         ]
-        tables: list[Any] = [((f"Scan of {counted(self.rows, 'row')}", "values", "NaN or inf"), columns)]
-        return tables + [(("finding", "op", "rows", "in the first batch that had it"), findings)] * bool(findings)
 
     def __repr__(self) -> str:
-        return "\n".join(
-            "\n  ".join([header[0], *(": ".join(filter(None, row)) for row in rows)]) for header, rows in self._tables()
-        )
+        lines = [f"{name}: {facts}" for name, facts in self._column_lines()]
+        lines += [", in ".join(filter(None, line[:2])) + f": {line[2]}" for line in self._finding_lines()]
+        return "\n  ".join([f"Scan of {counted(self.rows, 'row')}", *lines])
 
     def _repr_html_(self) -> str:
-        return "".join(html_table(header, rows) for header, rows in self._tables())
+        columns = html_table((f"Scan of {counted(self.rows, 'row')}", "values"), self._column_lines())
+        findings = self._finding_lines()
+        return columns + (html_table(("finding", "touches", "in its first batch"), findings) if findings else "")

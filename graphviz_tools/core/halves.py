@@ -1,0 +1,66 @@
+"""Between fp32 and fp16 by whole-array bit arithmetic, giving the same bits as `astype`.
+
+`astype` converts a cell at a time, with branches that zeros and subnormals keep mispredicting. Here a few vector passes
+run over blocks that stay in the processor's cache, and only a block that overflows fp16 is left to `astype`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .types import Array
+
+FEW_CELLS = 16384
+"""Below this, the passes take longer to start than `astype` takes to finish."""
+
+_BLOCK_CELLS = 24576
+# The fp32 exponent fields of the least normal fp16, 2**-14, and of the greatest, 2**15.
+_LEAST, _GREATEST = 113, 142
+# NumPy has vector code for the maximum of two arrays, but not of an array and a number.
+_ALL_LEAST = np.full(_BLOCK_CELLS, _LEAST, np.uint32)
+_WIDENED = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
+
+
+def to_fp16(array: Array) -> Array:
+    return _by_blocks(_round_block, array, np.float16)
+
+
+def from_fp16(array: Array) -> Array:
+    return _by_blocks(_widen_block, array, np.float32)
+
+
+def _by_blocks(convert: Callable[[Array, Array], None], array: Array, dtype: Any) -> Array:
+    if not array.flags.c_contiguous:
+        # In the order of memory a transposed array needs no copy.
+        order = np.argsort([-abs(stride) for stride in array.strides], kind="stable")
+        return _by_blocks(convert, np.ascontiguousarray(array.transpose(order)), dtype).transpose(np.argsort(order))
+    cells, result = array.ravel(), np.empty(array.size, dtype)
+    for start in range(0, array.size, _BLOCK_CELLS):
+        convert(cells[start : start + _BLOCK_CELLS], result[start : start + _BLOCK_CELLS])
+    return result.reshape(array.shape)
+
+
+def _round_block(cells: Array, result: Array) -> None:
+    """Adding a number 2**13 times as large makes the processor round away the 13 bits that fp16 lacks.
+
+    The low bits of that number hold the exponent in fp16, so the low half of the sum is the answer but for its sign.
+    """
+    bits = cells.view(np.uint32)
+    size = bits & 0x7FFFFFFF
+    large = size >> 23
+    if large.max() > _GREATEST:
+        result[...] = cells
+        return
+    np.maximum(large, _ALL_LEAST[: len(large)], out=large)
+    large *= (1 << 23) + (1 << 10)
+    large += (13 << 23) - (_LEAST << 10)
+    np.add(size.view(np.float32), large.view(np.float32), out=size.view(np.float32))
+    sign = np.right_shift(bits, 16, out=large)
+    sign &= 0x8000
+    size |= sign
+    result.view(np.uint16)[...] = size
+
+
+def _widen_block(cells: Array, result: Array) -> None:
+    _WIDENED.take(cells.view(np.uint16), out=result, mode="wrap")
