@@ -25,6 +25,8 @@ class Limits:
     """Most turns that a loop may take, those of the loops inside it included."""
     memory_bytes: int = 2**30
     """What a trace may hold. Past it, values are dropped and computed again on demand."""
+    report_bytes: int = 16 * 2**20
+    """Largest HTML report. One that would be larger leaves things out, and says what."""
 
     def check(self, limit: str, amount: int, what: str, error: type[Error] = LoadError) -> None:
         """Refuse `what` if `amount` is past the limit of that name."""

@@ -1,5 +1,6 @@
 """Numbers as people and spreadsheets write them."""
 
+import functools
 import math
 import re
 from collections.abc import Iterable
@@ -17,6 +18,7 @@ def _pattern(decimal: str, group: str) -> re.Pattern[str]:
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
+@functools.lru_cache(maxsize=2**14)
 def parse_cell(text: str, decimal: str) -> float | None:
     """The number in a cell whose decimal mark is `decimal`: NaN if it is missing, None if it is no number."""
     text = text.strip().lower().replace("−", "-")

@@ -44,7 +44,7 @@ class Column:
 
     @property
     def is_empty(self) -> bool:
-        return not self._sample
+        return bool(self.series.isna().all()) if self._is_numeric else not self._sample
 
     @cached_property
     def is_vector(self) -> bool:

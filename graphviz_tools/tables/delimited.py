@@ -62,9 +62,10 @@ def _text_chunks(path: Path, layout: Layout, rows: int | None) -> Iterator[Any]:
         ) as reader:
             for batch in reader:
                 held.append(batch)
-                if rows is not None and sum(map(len, held)) >= rows:
-                    yield pa.Table.from_batches(held)
-                    held = []
+                while rows is not None and sum(map(len, held)) >= rows:
+                    table = pa.Table.from_batches(held)
+                    yield table.slice(0, rows)
+                    held = table.slice(rows).to_batches()
     except pa.ArrowInvalid as error:
         if ragged:
             raise InputError(

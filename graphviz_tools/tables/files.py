@@ -40,7 +40,7 @@ def read_table(path: Path) -> pd.DataFrame:
 
 
 def table_chunks(path: Path, rows: int | None) -> Iterator[pd.DataFrame]:
-    """A table in pieces of about `rows` rows, or in one piece. Reading notes are in each piece's `attrs["notes"]`."""
+    """A table in pieces of at most `rows` rows, or in one piece. Reading notes are in each piece's `attrs["notes"]`."""
     from .delimited import delimited_chunks
 
     path = Path(path).expanduser()

@@ -75,16 +75,12 @@ def _pieces(table: Any, group: str | None, rows: int) -> Iterator[pd.DataFrame]:
             raise InputError("The table has no rows.")
         if group in table.columns:
             table = table.iloc[pd.factorize(table[group])[0].argsort(kind="stable")]
-        chunks = _cut(table, rows)
+        chunks = (table.iloc[start : start + rows] for start in range(0, len(table), rows))
     elif isinstance(table, str | os.PathLike):
-        chunks = (piece for chunk in _numbered(table_chunks(Path(table), rows)) for piece in _cut(chunk, rows))
+        chunks = _numbered(table_chunks(Path(table), rows))
     else:
         raise InputError(f"gt.scan takes a CSV or Parquet file or a DataFrame, not {type(table).__name__}.")
     return chunks if group is None else whole_groups(chunks, group)
-
-
-def _cut(table: pd.DataFrame, rows: int) -> Iterator[pd.DataFrame]:
-    return (table.iloc[start : start + rows] for start in range(0, len(table), rows))
 
 
 def _numbered(chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:

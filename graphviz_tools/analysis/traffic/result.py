@@ -55,8 +55,9 @@ class Scan:
     @property
     def worst(self) -> pd.DataFrame:
         """Rows of the table that the findings touch, each finding taking its turn. Pass it to gt.debug."""
-        turns = itertools.zip_longest(*([row for _, row in each.examples] for each in self._worst_first()))
-        rows = {repr(row.reset_index().to_numpy().tolist()): row for turn in turns for row in turn if row is not None}
+        turns = itertools.zip_longest(*(each.examples for each in self._worst_first()))
+        examples = (each.table.iloc[[each.row]] for turn in turns for each in turn if each is not None)
+        rows = {repr(row.reset_index().to_numpy().tolist()): row for row in examples}
         return pd.concat(list(rows.values())[: self._tally.worst]) if rows else pd.DataFrame()
 
     def _worst_first(self) -> list[FindingTally]:

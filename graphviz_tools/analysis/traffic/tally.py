@@ -1,7 +1,8 @@
 """Counts that can be added up across the pieces of a table, in bounded memory."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,13 +41,22 @@ class ColumnTally:
         self.inf += other.inf
 
 
+class Example(NamedTuple):
+    """A row that a finding touches."""
+
+    weight: int
+    """That of all the findings on the row."""
+    table: pd.DataFrame
+    row: int
+
+
 @dataclass
 class FindingTally:
     finding: Finding
     """As it was worded for the first piece in which it was at its worst."""
     rows: int
-    examples: list[tuple[int, pd.DataFrame]]
-    """Rows that it touches, each with the weight of all the findings on that row, heaviest first."""
+    examples: list[Example]
+    """Heaviest first."""
 
 
 @dataclass
@@ -71,8 +81,9 @@ class Tally:
             touched[finding.kind, finding.op] = (first, np.union1d(before, rows))
         for key, (finding, rows) in touched.items():
             heaviest = rows[np.argsort(-weights[rows], kind="stable")[:worst]]
-            examples = [(int(weights[row]), piece.iloc[[row]].copy()) for row in heaviest]
-            bare = Finding(finding.kind, finding.op, finding.message, finding.severity, finding.affects)
+            kept = piece.iloc[heaviest].copy()
+            examples = [Example(int(weights[row]), kept, index) for index, row in enumerate(heaviest)]
+            bare = replace(finding, witness=None, rows=())
             tally.findings[key] = FindingTally(bare, len(rows), examples)
         return tally
 
@@ -87,4 +98,4 @@ class Tally:
             if ours is not theirs:
                 ours.finding = max(ours.finding, theirs.finding, key=lambda finding: _WEIGHTS[finding.severity])
                 ours.rows += theirs.rows
-                ours.examples = sorted(ours.examples + theirs.examples, key=lambda pair: -pair[0])[: self.worst]
+                ours.examples = sorted(ours.examples + theirs.examples, key=lambda each: -each.weight)[: self.worst]
