@@ -142,23 +142,25 @@ def chosen_cells(trace: Trace, name: str, row: Any, index: Any) -> Index:
     return tuple(int(at) % size for at, size in zip(entries, shape, strict=False))
 
 
-def feature_cell(trace: Trace, feature: Any, row: int) -> Spot:
-    """The cell that a user means by a column's header, a value's name, "name[column]" or (name, column)."""
+def find_feature(trace: Trace, feature: Any) -> tuple[str, Any]:
+    """The value, and the index within a candidate's part of it, that a user means.
+
+    `feature` is a column's header, a value's name, "name[column]" or (name, column).
+    """
     for name, columns in trace.inputs.features.items():
         if isinstance(feature, str) and feature in columns:
-            within = (columns.index(feature),) if len(shape_of(trace.value(name))) > 1 else None
-            return Spot(name, chosen_cells(trace, name, row, within))
+            return name, (columns.index(feature),) if len(shape_of(trace.value(name))) > 1 else None
     name, index = feature if isinstance(feature, tuple) and len(feature) == 2 else split_label(trace.program, feature)
     if not isinstance(name, str) or not trace.program.knows(name):
-        known = [*(each for columns in trace.inputs.features.values() for each in columns), *trace.program.inputs]
+        headers = [each for columns in trace.inputs.features.values() for each in columns]
         raise InputError(
-            f"There is no feature or value {name!r}.{did_you_mean(name, known)} "
+            f"There is no feature or value {name!r}.{did_you_mean(name, [*headers, *trace.program.shown.values()])} "
             "Give a column's header, a value's name, or (input name, column)."
         )
-    return only_cell(trace, trace.program.resolve(name), row, index)
+    return trace.program.resolve(name), index
 
 
-def only_cell(trace: Trace, name: str, row: int, index: Any) -> Spot:
+def only_cell(trace: Trace, row: int, name: str, index: Any = None) -> Spot:
     """A candidate's one cell of a value."""
     shape, start = shape_of(trace.value(name)), chosen_cells(trace, name, row, index)
     if any(size != 1 for size in shape[len(start) :]):

@@ -116,11 +116,16 @@ class Breakdown:
         found.weights = dict(sorted(found.weights.items(), key=lambda each: self._parts.depth(each[0])))
         return found
 
-    def pins(self) -> list[str]:
-        """The computed terms and filters that the sub-score table does not show by itself."""
+    def pins(self) -> dict[str, str]:
+        """The computed terms and filters that the sub-score table does not show by itself, each with its label."""
+        program = self._program
         parts = [*self.addends().weights, *self.leaves, *(each.part for each in self.filters)]
-        names = dict.fromkeys(part.name for part in parts if part.column is None and part.name in self._varying)
-        return [name for name in names if name in self._program.producers and name not in self._program.watched]
+        return {
+            part.name: self.label(part)
+            for part in parts
+            if part.column is None and part.name in self._varying
+            if part.name in program.producers and part.name not in program.watched
+        }
 
     def label(self, part: Part) -> str:
         """A part's name if a person gave it one, and else its formula if that is short."""
@@ -286,4 +291,4 @@ def fired(trace: Trace, filters: list[Filter], row: int) -> list[Filter]:
 
 def structural_pins(program: Program) -> list[str]:
     """The terms and filters of the score that are worth a column of the sub-score table."""
-    return [] if program.score is None else Breakdown(program, program.score).pins()
+    return [] if program.score is None else list(Breakdown(program, program.score).pins())

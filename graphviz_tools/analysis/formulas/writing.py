@@ -110,7 +110,7 @@ class Writer:
             part = heapq.heappop(waiting)[-1]
             if (part != root and self._stays_named(part)) or (tree := self.parts.define(part)) is None:
                 continue
-            trees[part] = substituted(tree, self._follow)
+            trees[part] = substituted(tree, self.follow)
             size += sum(1 for _ in walk(tree))
             for operand in parts_in(trees[part]):
                 if operand not in seen:
@@ -136,7 +136,7 @@ class Writer:
     def _stays_named(self, part: Part) -> bool:
         return part.name in self.program.watched and self.names.is_authored(part.name)
 
-    def _follow(self, leaf: Expr) -> Expr:
+    def follow(self, leaf: Expr) -> Expr:
         """Past the ops that change no number."""
         if not isinstance(leaf, Part):
             return leaf

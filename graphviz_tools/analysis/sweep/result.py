@@ -1,5 +1,6 @@
 """What a sweep found."""
 
+import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from ...core.types import Array
 from ..sheets import Displayed, Sheet, Table
 
 RANK = "rank"
-_SHOWN_FLIPS = 24
+_SHOWN_FLIPS = 16
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Sweep(Displayed):
         for flip in flips:
             x, rank = (flip.below, flip.before) if flip.at <= self.now else (flip.at, flip.after)
             if flip.label == RANK and rank < self.rank:
-                lifts.append((self._distance(flip), x, rank))
+                lifts.append((_distance(flip, self.now), x, rank))
         if not lifts:
             return ""
         _, x, rank = min(lifts)
@@ -93,18 +94,35 @@ class Sweep(Displayed):
         beside = f", but at {number_text(others[0])} in fp32" if len(others) == 1 and others[0] != own.at else ""
         return f"{own.change} at {number_text(own.at)}{beside}"
 
-    def _distance(self, flip: Flip) -> float:
-        return float(np.nan_to_num(abs(float(flip.at) - self.now)))
-
-    def nearest(self, most: int) -> list[Flip]:
-        """Up to `most` flips, in rising order: those of values first, then the nearest changes of rank."""
-        kept = set(map(id, sorted(self.flips, key=lambda flip: (flip.label == RANK, self._distance(flip)))[:most]))
-        return [flip for flip in self.flips if id(flip) in kept]
-
     def _sheet(self) -> Sheet:
-        rows = [(flip.label, flip.precision, flip.change, number_text(flip.at)) for flip in self.nearest(_SHOWN_FLIPS)]
-        more = f"{len(self.flips) - len(rows)} more are in .flips." if len(self.flips) > len(rows) else ""
+        lines = paired_flips(self, _SHOWN_FLIPS)
+        rows = [
+            (first.label, first.change, *(number_text(line[each].at) if each in line else "" for each in self.curves))
+            for line in lines
+            for first in [next(iter(line.values()))]
+        ]
+        left_out = len(self.flips) - sum(map(len, lines))
+        more = f"{left_out} more are in .flips." if left_out else ""
         cut = "" if self.complete else "There are more flips further away. Narrow between= to find them."
         subject = f"{self.label} of {self.candidate} against {self.feature}, now {number_text(self.now, 6)}"
-        table = Table(("what", "precision", "change", f"from {self.feature}"), rows, 3) if rows else ""
+        table = Table(("what", "change", *(f"from, {each}" for each in self.curves)), rows, 2) if rows else ""
         return Sheet(subject, self.answer, [table, more, cut])
+
+
+def paired_flips(sweep: Sweep, most: int) -> list[dict[str, Flip]]:
+    """Like flips side by side, by precision, in rising order. Those of values come before the nearest ones of rank."""
+    alike: dict[Any, dict[str, list[Flip]]] = {}
+    for flip in sweep.flips:
+        ends = [math.isfinite(end) if isinstance(end, float) else end for end in (flip.before, flip.after)]
+        alike.setdefault((flip.label, *ends), {each: [] for each in sweep.curves})[flip.precision].append(flip)
+    lines = [
+        [flip for flip in line if flip is not None]
+        for group in alike.values()
+        for line in itertools.zip_longest(*group.values())
+    ]
+    lines.sort(key=lambda line: (line[0].label == RANK, _distance(line[0], sweep.now)))
+    return [{flip.precision: flip for flip in line} for line in sorted(lines[:most], key=lambda line: line[0].at)]
+
+
+def _distance(flip: Flip, now: float) -> float:
+    return float(np.nan_to_num(abs(float(flip.at) - now)))

@@ -10,7 +10,7 @@ from ...core.errors import InputError
 from ...core.numbers import is_numeric
 from ...core.types import Array
 from ...engine.trace import Trace
-from ..cells import Spot, as_trace, feature_cell, fp32_twin, numbers, only_cell, row_position, shape_of, split_label
+from ..cells import Spot, as_trace, find_feature, fp32_twin, numbers, only_cell, row_position, shape_of, split_label
 from ..formulas.parts import Part
 from ..formulas.writing import Writer, value_named
 from ..scores import candidate_count, score_columns
@@ -47,8 +47,8 @@ def sweep(
         raise InputError(f"points is a whole number from 2 to {_MOST_POINTS:,}, not {points!r}.")
     position = row_position(trace, row)
     label, index = split_label(trace.program, name)
-    swept = feature_cell(trace, feature, position)
-    target = only_cell(trace, value_named(trace.program, label), position, index)
+    swept = only_cell(trace, position, *find_feature(trace, feature))
+    target = only_cell(trace, position, value_named(trace.program, label), index)
     *_, found = sweeping(trace, swept, target, position, between, points)
     assert found is not None
     return found

@@ -79,17 +79,20 @@ def of_nearest_op(trace: Trace, writer: Writer, path: Path, cells: list[Cell]) -
 
 
 def _term(trace: Trace, writer: Writer, path: Path, cell: Cell, call: Call, terms: Terms, at: int) -> Contribution:
-    factors, named = [], []
+    factors, named, amount = [], [], float(terms.values[at])
     for param, flat in terms.cells.items():
         factors.append(value_text(np.ravel(call[param])[flat[at]]))
         if isinstance(operand := call.op.args.get(param), str):
             named.append(path.operand(cell, operand, flat[at]))
     computed = [each for each in named if each.name not in trace.program.constants] or named
+    text = value_text(amount) if terms.labels else " × ".join(factors)
     if not computed:
-        return Contribution("constant", None, " × ".join(factors), float(terms.values[at]))
+        return Contribution("constant", None, text, amount)
     sources = [_source(trace, writer, path, each) for each in computed]
+    if terms.labels:
+        return Contribution(terms.labels[at], sources[0].name, text, amount)
     label = " × ".join(writer.names.cell(each.name, each.at) for each in sources)
-    return Contribution(label, sources[0].name, " × ".join(factors), float(terms.values[at]))
+    return Contribution(label, sources[0].name, text, amount)
 
 
 def _source(trace: Trace, writer: Writer, path: Path, cell: Cell) -> Cell:

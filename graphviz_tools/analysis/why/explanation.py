@@ -110,22 +110,23 @@ def why(
     sub-scores account for the gap between the two.
     """
     trace = as_trace(trace, "gt.why")
-    label, within = split_label(trace.program, name)
+    if versus is None:
+        return Explanation(*inquire(trace, name, row, index))
+    if row is None:
+        raise InputError("versus= compares two candidates, so give row= too.")
+    inquiry, asked = inquire(trace, name, row, index)
+    column = inquiry.part.column if asked == inquiry.cell.at else None
+    return gap_between(trace, inquiry.name, column, (row_position(trace, row), row_position(trace, versus)))
+
+
+def inquire(trace: Trace, label: str | None, row: Any, index: Any) -> tuple[Inquiry, Index | None]:
+    """About the cell that a user means, and how the indices of all those that they asked about begin."""
+    label, within = split_label(trace.program, label)
     name = value_named(trace.program, label)
     if within is not None:
         row, index = 0 if row is None and len(within) == 1 else row, within
-    if versus is not None:
-        return _gap(trace, name, row, index, versus)
     if trace.reached(name) and (trace.peek(name) is None or 0 in shape_of(trace.peek(name))):
-        return Explanation(Inquiry(trace, name, None))
+        return Inquiry(trace, name, None), None
     asked = chosen_cells(trace, name, row, index)
     inquiry = Inquiry(trace, name, notable_cell(trace.value(name), asked))
-    return Explanation(inquiry, None if row is None and index is None else asked)
-
-
-def _gap(trace: Trace, name: str, row: Any, index: Any, versus: Any) -> Gap:
-    if row is None:
-        raise InputError("versus= compares two candidates, so give row= too.")
-    cell = chosen_cells(trace, name, row, index)
-    column = cell[-1] if index is not None and shape_of(trace.value(name))[-1:] != (1,) and len(cell) > 1 else None
-    return gap_between(trace, name, column, (row_position(trace, row), row_position(trace, versus)))
+    return inquiry, None if row is None and index is None else asked

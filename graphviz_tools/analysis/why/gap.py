@@ -62,13 +62,6 @@ class Gap(Displayed):
         verdict = f"{ours} {'leads' if self.gap > 0 else 'trails'} {theirs} by {number_text(abs(self.gap), 4)}"
         return f"{verdict}, most of all through {chief.label}" if chief else verdict
 
-    def levels(self) -> list[Pair]:
-        """Where each share's bar starts and ends, on the way from the other's score to the candidate's."""
-        start = next((score for score in _numbers(self.scores)[::-1] if math.isfinite(score)), 0.0)
-        amounts = [share.amount if math.isfinite(share.amount) else 0.0 for share in self.shares]
-        ends = (start + np.cumsum([0.0, *amounts])).tolist()
-        return list(itertools.pairwise(ends))
-
     def _sheet(self) -> Sheet:
         rows = [
             (share.label, *(map(value_text, share.values) if share.values else ("", "")), signed_text(share.amount))
@@ -76,7 +69,14 @@ class Gap(Displayed):
         ]
         rows.append((self.label, *map(value_text, self.scores), signed_text(self.gap)))
         rows.append(("rank", *(str(rank or "") for rank in self.ranks), ""))
-        return Sheet(self.label, self.answer, [Table(("", *self.candidates, "gap"), rows, 1, self.levels())])
+        return Sheet(self.label, self.answer, [Table(("", *self.candidates, "gap"), rows, 1, levels(self))])
+
+
+def levels(gap: Gap) -> list[Pair]:
+    """Where each share's bar starts and ends, on the way from the other's score to the candidate's."""
+    start = next((score for score in _numbers(gap.scores)[::-1] if math.isfinite(score)), 0.0)
+    amounts = [share.amount if math.isfinite(share.amount) else 0.0 for share in gap.shares]
+    return list(itertools.pairwise((start + np.cumsum([0.0, *amounts])).tolist()))
 
 
 def gap_between(trace: Trace, name: str, column: int | None, rows: tuple[int, int]) -> Gap:

@@ -1,6 +1,7 @@
 """All that can be found out about one cell. Each part is worked out when it is first read."""
 
 import itertools
+import math
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,7 @@ from ...engine.trace import Trace
 from ..cells import Cell, read, real, row_axis, shape_of, value_text
 from ..formulas.parts import Part
 from ..formulas.writing import Formula, Writer
-from ..scores import ranks
+from ..scores import candidate_count, ranks
 from ..terms import Breakdown, Filter, by_candidate, fired
 from .cone import Cone
 from .contributions import Contributions, of_nearest_op, of_score
@@ -32,10 +33,15 @@ class Inquiry:
         self.shape = shape_of(trace.peek(name))
         self.cell = Cell(name, trace.born(name) or 0, index or ())
         self.value: Any = read(trace.execution, self.cell) if self.has_cell else None
-        axis = row_axis(trace, self.shape)
+        axis = None if name in trace.program.constants else row_axis(trace, self.shape)
         self.row = None if axis is None or not index else index[axis]
         is_table = bool(index) and (self.writer.parts.width(name) or 0) > 1
         self.part = Part(name, self.cell.at[-1] if is_table else None)
+
+    @property
+    def has_others(self) -> bool:
+        """Whether the candidate has more cells in this value."""
+        return self.has_cell and math.prod(self.shape) > (1 if self.row is None else candidate_count(self.trace))
 
     @cached_property
     def cone(self) -> Cone:

@@ -62,20 +62,20 @@ def sources(inquiry: Inquiry) -> str:
     if cone.input_count > _LISTED_INPUTS:
         listed = brief(f"{np.count_nonzero(mask):,} of {names.value(name)}" for name, mask in cone.inputs.items())
     else:
-        listed = brief((input_name(inquiry, name, index) for name, index in cone.input_cells()), 10)
+        listed = brief((input_name(inquiry, name, index, inquiry.row) for name, index in cone.input_cells()), 10)
     vague = brief(dict.fromkeys(op.type for op in cone.inexact.values()), 3)
     caveat = f" That may be too many: every operand cell of {vague} is counted." if vague else ""
     return f"It depends on {counted(cone.input_count, 'input cell')}: {listed}.{caveat}"
 
 
-def input_name(inquiry: Inquiry, name: str, index: Index) -> str:
-    """A cell of the same candidate goes by its feature alone."""
+def input_name(inquiry: Inquiry, name: str, index: Index, row: int | None) -> str:
+    """A cell of the candidate in `row` goes by its feature alone."""
     names, inputs = inquiry.writer.names, inquiry.trace.inputs
+    is_own = index[:1] == (row,) or candidate_count(inquiry.trace) == 1
     if len(index) == 2 and (feature := names.feature(name, index[1])):
-        is_own = index[0] == inquiry.row or candidate_count(inquiry.trace) == 1
         return feature if is_own else f"{feature} of {inputs.row_name(index[0])}"
-    is_own_only_cell = index[:1] == (inquiry.row,) and np.size(inquiry.trace.peek(name)) == inputs.rows
-    return names.value(name) if is_own_only_cell else names.cell(name, index)
+    is_only_cell = is_own and np.size(inquiry.trace.peek(name)) == inputs.rows
+    return names.value(name) if is_only_cell else names.cell(name, index)
 
 
 def way_title(inquiry: Inquiry) -> str:

@@ -1,11 +1,14 @@
 """The Python side of each part of the view. Importing a module registers its commands, queries and state."""
 
 from . import blocks as blocks
-from . import breakpoints, cursor, findings, table
+from . import breakpoints, cursor, edits, findings, question, table
 from . import canvas as canvas
 from . import listing as listing
 from . import outline as outline
+from . import sweeps as sweeps
 from . import value as value
+from . import whatif as whatif
+from . import why as why
 
 
 class Methods(
@@ -13,5 +16,7 @@ class Methods(
     breakpoints.Breakpoints,
     table.Pinning,
     findings.Finds,
+    question.Asking,
+    edits.Editing,
 ):
     """The methods that the panels give to the Debugger."""

@@ -3,3 +3,7 @@ import "./value.js";
 import "./table.js";
 import "./findings.js";
 import "./listing.js";
+import "./report.js";
+import "./why.js";
+import "./whatif.js";
+import "./formulas.js";

@@ -1,0 +1,179 @@
+"""The Why tab: the inspected cell explained, and the gap to another candidate."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from ...analysis.cells import (
+    Spot,
+    differ,
+    far_apart,
+    fp32_twin,
+    numbers,
+    value_text,
+)
+from ...analysis.scores import candidate_count, ranks
+from ...analysis.sheets import bar_extents, signed_text
+from ...analysis.terms import by_candidate
+from ...analysis.why import Explanation, Gap, wording
+from ...analysis.why.gap import gap_between, levels
+from ...analysis.why.inquiry import Inquiry
+from ...analysis.why.steps import Step
+from ...core.numbers import NARROW_FLOATS, is_float
+from ..grids import cut
+from ..registry import query
+from ..session import Session
+from .fields import field
+from .formulas import offered_pins
+from .question import FAULT_TITLES, Question, subject_inquiry
+
+
+@query("why")
+def explained(session: Session) -> dict[str, Any] | None:
+    if (inquiry := subject_inquiry(session)) is None:
+        return None
+    program, gap = session.program, _gap(session, inquiry)
+    about = {
+        "name": inquiry.name,
+        "subject": wording.subject(inquiry),
+        "isScore": inquiry.name in program.watched,
+        "cell": inquiry.cell.at if inquiry.has_others else None,
+        "answer": wording.answer(inquiry),
+        "problem": inquiry.problem,
+        "formula": inquiry.formula.lines,
+        "text": "\n\n".join(repr(each) for each in (Explanation(inquiry), gap) if each is not None),
+    }
+    if not inquiry.has_cell:
+        return about
+    ops = [node for node in inquiry.cone.nodes if node in program.ops and node not in program.constants]
+    return about | {
+        "filled": inquiry.filled if inquiry.filled != inquiry.formula.expression else None,
+        "wayTitle": wording.way_title(inquiry).capitalize(),
+        "precisions": [inquiry.trace.precision, *["fp32"] * (inquiry.fp32 is not None)],
+        "steps": [_step(inquiry, step) for step in inquiry.steps],
+        "faults": [_fault(inquiry, step) for step in inquiry.faults],
+        "findings": [cut(finding.message, 300) for finding in inquiry.findings[:3]],
+        "differing": _differing_rows(inquiry) if inquiry.faults else [],
+        "keep": _overflowing_ops(inquiry),
+        "terms": _terms(inquiry),
+        "rivals": _rivals(inquiry),
+        "gap": gap and _waterfall(gap),
+        "pins": offered_pins(session) if inquiry.name == program.score else [],
+        "sources": wording.sources(inquiry),
+        "ops": len(ops),
+        "field": _only_input(session, inquiry),
+        "result": value_text(inquiry.value),
+    }
+
+
+def _step(inquiry: Inquiry, step: Step) -> dict[str, Any]:
+    program = inquiry.trace.program
+    fold = program.folds.get(program.node(step.name))
+    first = inquiry.trace.at(step.position).born(fold.members[0].name) if fold else None
+    return {
+        "name": step.name,
+        "title": program.shown[step.name],
+        "when": f"{first}–{step.position}" if first else str(step.position or ""),
+        "text": step.text,
+        "values": [
+            value_text(step.value),
+            *["" if step.fp32 is None else value_text(step.fp32)] * (inquiry.fp32 is not None),
+        ],
+        "fault": step in inquiry.faults,
+    }
+
+
+def _fault(inquiry: Inquiry, step: Step) -> dict[str, Any]:
+    where = f"at step {step.position}" if step.position else "from the start"
+    return {
+        "title": f"{FAULT_TITLES[step.fault]} {where}",
+        "cause": step.cause,
+        "name": step.name,
+        "position": step.position,
+    }
+
+
+def _differing_rows(inquiry: Inquiry) -> list[int]:
+    """The candidates for which the value is far from its fp32 value."""
+    twin = fp32_twin(inquiry.trace)
+    ours, theirs = by_candidate(inquiry.trace, inquiry.part), twin and by_candidate(twin, inquiry.part)
+    if ours is None or not isinstance(theirs, np.ndarray) or len(ours) < 2:
+        return []
+    rows: list[int] = np.flatnonzero(far_apart(numbers(ours), numbers(theirs), is_float(ours))).tolist()
+    return rows
+
+
+def _overflowing_ops(inquiry: Inquiry) -> list[str]:
+    """The values to keep in fp32 to get past the first overflow: those that are not finite, and the one after."""
+    first = inquiry.faults[0] if inquiry.faults else None
+    if first is None or first.fault != "overflow" or not first.position or not differ(first.value, first.fp32):
+        return []
+    cells = inquiry.main[[cell[:2] for cell in inquiry.main].index((first.name, first.position)) :]
+    count = sum(1 for _ in itertools.takewhile(lambda cell: inquiry.path.spoilage(cell) > 1, cells))
+    types = inquiry.trace.program.types
+    return [
+        cell.name
+        for at, cell in enumerate(cells[: count + 1])
+        if at == count or types[cell.name].dtype in NARROW_FLOATS
+    ]
+
+
+def _terms(inquiry: Inquiry) -> dict[str, Any] | None:
+    if (found := inquiry.contributions) is None:
+        return None
+    extents = bar_extents([(0, term.amount) for term in found.terms])
+    return {
+        "title": f"Terms of {found.to}",
+        "bars": [
+            _bar(term.label, term.name, term.text, term.amount, extent)
+            for term, extent in zip(found.terms, extents, strict=True)
+        ],
+    }
+
+
+def _rivals(inquiry: Inquiry) -> list[dict[str, Any]] | None:
+    """The candidates most worth comparing with; None if the value is not one number for each."""
+    cells = by_candidate(inquiry.trace, inquiry.part) if inquiry.breakdown else None
+    if cells is None or inquiry.row is None or len(cells) < 2:
+        return None
+    order = np.argsort(np.ma.filled(ranks(cells), len(cells) + 1), kind="stable").tolist()
+    place = order.index(inquiry.row)
+    rivals = {order[place - 1]: "Next above", order[0]: "Top"} if place else {order[1]: "Next below"}
+    return [{"row": row, "title": title} for row, title in rivals.items()]
+
+
+def _gap(session: Session, inquiry: Inquiry) -> Gap | None:
+    other = session.part(Question).versus
+    if other is None or inquiry.row in (None, other) or inquiry.breakdown is None:
+        return None
+    if other >= candidate_count(inquiry.trace):
+        return None
+    return gap_between(inquiry.trace, inquiry.name, inquiry.part.column, (inquiry.row or 0, other))
+
+
+def _waterfall(gap: Gap) -> dict[str, Any]:
+    steps = levels(gap)
+    start, end = (steps[0][0], steps[-1][1]) if steps else (0, 0)
+    *extents, first, last = bar_extents([*steps, (start, start), (end, end)])
+    details = (" against ".join(map(value_text, share.values or ())) for share in gap.shares)
+    return {
+        "answer": gap.answer,
+        "other": {"title": gap.candidates[1], "text": value_text(gap.scores[1]), "at": first[0]},
+        "own": {"title": gap.candidates[0], "text": value_text(gap.scores[0]), "at": last[0]},
+        "bars": [
+            _bar(share.label, share.name, detail, share.amount, extent)
+            for share, detail, extent in zip(gap.shares, details, extents, strict=True)
+        ],
+    }
+
+
+def _bar(title: str, name: str | None, detail: str, amount: float, extent: tuple[float, float]) -> dict[str, Any]:
+    return {"title": title, "name": name, "detail": detail, "text": signed_text(amount), "extent": extent}
+
+
+def _only_input(session: Session, inquiry: Inquiry) -> dict[str, Any] | None:
+    if inquiry.cone.input_count != 1 or inquiry.name in session.program.body.params:
+        return None
+    name, index = inquiry.cone.input_cells()[0]
+    return field(session, Spot(name, index), wording.input_name(inquiry, name, index, inquiry.row))
