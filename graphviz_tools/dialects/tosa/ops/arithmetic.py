@@ -1,0 +1,115 @@
+"""The specification's REQUIREs and integer helpers. A failed REQUIRE is reported, and the op goes on."""
+
+from typing import Any
+
+import numpy as np
+
+from ....core.findings import counted
+from ....core.numbers import number_text
+from ....core.sites import Call
+from ....core.types import Array, integer_range
+
+# Below this, fp32 holds every integer.
+_EXACT_IN_FP32 = 2**24
+_SHORTEST_RUN = 128
+
+
+def require(call: Call, holds: Any, rule: str, value: Any, what: str) -> None:
+    """Report the first cell of `value` for which `holds` is false."""
+    if np.all(holds):
+        return
+    broken, value = np.broadcast_arrays(np.logical_not(holds), value)
+    cell = np.unravel_index(np.argmax(broken), broken.shape)
+    place = f" at {[int(at) for at in cell]}" if cell else ""
+    others = f" (and at {counted(int(broken.sum()) - 1, 'other cell')})" if broken.sum() > 1 else ""
+    found = f"{what} is {number_text(value[cell])}{place}{others}"
+    call.report("unpredictable", f"{call.op.type} requires {rule}, but {found}. A back end may give any result.")
+
+
+def require_within(call: Call, value: Array, low: int, high: int, what: str, name: str = "") -> None:
+    if value.size and not low <= value.min() <= value.max() <= high:
+        rule = f"{what} to {f'fit {name}' if name else f'be from {low} to {high}'}"
+        require(call, (value >= low) & (value <= high), rule, value, "it")
+
+
+def fitted(call: Call, value: Array, what: str = "the result", element: str = "") -> Array:
+    """`value`, after a REQUIRE that its integers fit `element`, which is by default the result's type."""
+    if value.dtype.kind == "i" and (element or call.result.is_integer):
+        element = element or call.result.element
+        require_within(call, np.asarray(value), *integer_range(element), what, f"{element} without overflow")
+    return value
+
+
+def is_integer(x: Array) -> bool:
+    return x.dtype.kind in "iu"
+
+
+def wide(x: Array) -> Array:
+    """Integers as int64, in which TOSA's arithmetic cannot wrap; floats as they are."""
+    return x.astype(np.int64) if is_integer(x) else x
+
+
+def whole(scalar: Any) -> int:
+    return int(np.asarray(scalar).item())
+
+
+def ints(vector: Array) -> list[int]:
+    return [int(cell) for cell in vector.ravel()]
+
+
+def ignores_nan(nan_mode: Any) -> bool:
+    return str(nan_mode) == "IGNORE"
+
+
+def scaled(value: Array, multiplier: Any, shift: Any, double_round: bool = False) -> Array:
+    """`value * multiplier / 2**shift`, with halves rounded up. `value` is int64, and is overwritten."""
+    value *= multiplier
+    rounding = np.left_shift(1, shift - 1, dtype=np.int64)
+    if double_round:
+        nudge = np.where(shift > 31, 2**30, 0)
+        value -= (value >> 63) & (2 * nudge)
+        rounding = rounding + nudge
+    value += rounding
+    value >>= shift
+    return value
+
+
+def clipped(value: Array, element: str) -> Array:
+    return value.clip(*integer_range(element))
+
+
+def is_clipped(value: Array, element: str) -> Array:
+    low, high = integer_range(element)
+    return (value < low) | (value > high)
+
+
+def centred(x: Array, zero_point: Array, dtype: Any) -> Array:
+    """`x - zero_point` in `dtype`."""
+    result, zero = x.astype(dtype, copy=False), zero_point.item()
+    return result - zero if zero else result
+
+
+def peak(x: Array, zero_point: Array) -> int:
+    """The largest magnitude that integers of the type of `x` can have once they are centred."""
+    bounds, zero = np.iinfo(x.dtype), whole(zero_point)
+    return max(abs(bounds.min - zero), abs(bounds.max - zero))
+
+
+def exact_float(largest_product: int) -> tuple[type[np.floating[Any]], int]:
+    """A float type that BLAS can multiply integers in, and how many products it is sure to sum exactly."""
+    run = _EXACT_IN_FP32 // largest_product
+    return (np.float32, run) if run >= _SHORTEST_RUN else (np.float64, max(2**53 // largest_product, _SHORTEST_RUN))
+
+
+def exact_product(left: Array, right: Array, right_zero: Array, run: int) -> Array:
+    """`left @ (right - right_zero)` as int64, summed in runs of `run` products. `left` is centred, and a float."""
+    depth = left.shape[-1]
+    step = -(-depth // -(-depth // run))
+    parts = (
+        left[..., start : start + step] @ centred(right[..., start : start + step, :], right_zero, left.dtype)
+        for start in range(0, depth, step)
+    )
+    total: Array = next(parts).astype(np.int64)
+    for part in parts:
+        total += part.astype(np.int64)
+    return total
