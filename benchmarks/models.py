@@ -84,3 +84,14 @@ class _Encoder:
             key: arg if type(arg) is str else self.package.const(f"{name}_{key}_0", arg) for key, arg in args.items()
         }
         return self.package.op(kind, f"{name}_cast_fp16", "fp16", shape, **operands)
+
+
+def tangle(path: Path, ops: int, *, reach: int = 12) -> Path:
+    """Write a graph with no names and nothing that repeats. Each op reads two of the `reach` values before it."""
+    package, random = Package(), np.random.default_rng(0)
+    names = [package.input("x", "fp32", (1, 4))]
+    for index in range(ops):
+        x, y = (names[-1 - back] for back in random.integers(min(reach, len(names)), size=2))
+        kind = str(random.choice(["add", "sub", "maximum", "minimum"]))
+        names.append(package.op(kind, f"var_{index}", "fp32", (1, 4), x=x, y=y))
+    return package.save(path, names[-1:])

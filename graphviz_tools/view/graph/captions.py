@@ -10,10 +10,10 @@ import numpy as np
 from ...analysis.formulas.names import Names
 from ...analysis.formulas.printer import expression_text
 from ...core.expr import Apply, Const, Expr, Value, walk
-from ...core.numbers import is_numeric, number_text
+from ...core.numbers import is_numeric, number_text, round_to
 from ...core.ops import Literal, Op, operands_of
 from ...core.program import SMALL_CELLS, Program
-from ...core.types import Type
+from ...core.types import DTYPES, Type
 
 _SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " != ": " ≠ ", " == ": " = ", " ** ": " ^ ", " * ": " × ", " @ ": " · "}
 _MINUS = re.compile(r"(?<![\w])-")
@@ -112,6 +112,10 @@ class Captions:
             type_ = self._program.types[leaf.name]
             is_listed = (type_.cells or 0) <= _LISTED_CELLS
             return _cells(self._program.constant(leaf.name)) if is_listed else f"‹{shape_label(type_)}›"
+        if isinstance(leaf, Apply) and leaf.function == "cast" and leaf.options["to"] in DTYPES:
+            inner = leaf.args[0]
+            value = self._program.small_constant(inner.name) if isinstance(inner, Value) else None
+            return _cells(round_to(value, DTYPES[leaf.options["to"]])) if is_numeric(value) else ""
         return _cells(leaf.value) if isinstance(leaf, Const) else ""
 
     def _weight(self, op: Op) -> str:

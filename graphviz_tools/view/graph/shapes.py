@@ -50,8 +50,9 @@ class Box:
     """Names, beside the box, the values that reach it without a wire."""
 
     def to_json(self) -> dict[str, Any]:
-        fields = {name: getattr(part, name) for part in (self.face, self) for name in part.__slots__}
-        return {name: value for name, value in fields.items() if name != "face" and value not in ("", None)}
+        """Without the fields that are empty or false."""
+        fields = {name: getattr(part, name) for part in (self.face, self) for name in part.__slots__ if name != "face"}
+        return {name: value for name, value in fields.items() if value or type(value) in (int, float)}
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,11 @@ def toggle(session: Session, box: str) -> None:
     session.redraw(session.graph.toggle(box))
 
 
+@command("open_all")
+def open_all(session: Session) -> None:
+    session.redraw(session.graph.open_all())
+
+
 @command("close_within")
 def close_within(session: Session, box: str | None) -> None:
     session.redraw(session.graph.close_within(box))

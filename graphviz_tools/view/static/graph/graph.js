@@ -1,7 +1,7 @@
 // The graph pane: joins the picture, the camera, the minimap and the bar to the session.
 import { asker } from "../context.js";
 import { el, set } from "../dom.js";
-import { keys } from "../registry.js";
+import { keys, menu } from "../registry.js";
 import { createBar } from "./bar.js";
 import { createCamera } from "./camera.js";
 import { fitFonts } from "./fonts.js";
@@ -21,12 +21,18 @@ const KEYS = [
   ["j", "next", "Select the next box"],
   ["k", "previous", "Select the previous box"],
   ["Enter", "toggle", "Open or close a box", true],
+  ["x", "expand", "Open every box", true],
+  ["c", "collapse", "Close every box", true],
   ["o", "feeds", "Draw only what feeds the value", true],
   ["f", "fit", "Fit the graph"],
   ["+", "in", "Zoom in"],
   ["-", "out", "Zoom out"],
 ];
 keys.push(...KEYS.map(([key, action, help, live]) => ({ key, help, live, run: emitter(action) })));
+menu.push(
+  { order: 5, title: "Open every box", live: true, run: emitter("expand") },
+  { order: 6, title: "Close every box", live: true, run: emitter("collapse") },
+);
 
 /** @param {string} action @returns {(ctx: import("../context.js").Context) => void} */
 function emitter(action) {
@@ -37,7 +43,10 @@ function emitter(action) {
 export function createGraph(host, ctx) {
   /** Until the user moves the picture, it is framed afresh when the pane's size changes. */
   let isMoved = false;
-  const onGesture = () => void (isMoved = true);
+  function onGesture() {
+    isMoved = true;
+    picture.glide();
+  }
   const camera = createCamera(onMove);
   const picture = createPicture(camera, !ctx.recorded);
   const minimap = createMinimap(camera, onGesture);
@@ -164,6 +173,8 @@ export function createGraph(host, ctx) {
       const box = subject()?.count ? subject() : picture.box(subject()?.parent);
       if (box) ctx.command("toggle", { box: box.id });
     },
+    expand: () => ctx.command("open_all"),
+    collapse: () => ctx.command("close_within", { box: null }),
     feeds: () => ctx.command("focus", { name: scene.focus ? null : ctx.get("state").subject }),
     fit: () => (onGesture(), camera.fit()),
     in: () => (onGesture(), camera.zoom(ZOOM_STEP)),

@@ -13,9 +13,10 @@ const MARGIN = 14;
 /** @param {import("./camera.js").Camera} camera @param {() => void} onGesture */
 export function createMinimap(camera, onGesture) {
   const paths = STYLES.map((style) => svg("path", { "data-style": style }));
-  const outline = svg("rect", { class: "gvt-minimap-view", rx: 2 });
-  const map = svg("svg", {}, paths, outline);
-  const element = el("div", { class: "gvt-minimap", "aria-hidden": true, onpointerdown: go, onpointermove: go }, map);
+  const outline = el("div", "gvt-minimap-view");
+  const map = svg("svg", {}, paths);
+  const element = el("div", { class: "gvt-minimap", "aria-hidden": true, onpointerdown: go, onpointermove: go });
+  element.append(map, outline);
   let whole = { x: 0, y: 0, width: 1, height: 1 };
   let [across, down] = [1, 1];
   /** @type {Map<string, Box[]>} Boxes by their rectangle here, which many may share. */
@@ -56,7 +57,8 @@ export function createMinimap(camera, onGesture) {
       element.hidden = contains(grown(view, MARGIN), whole);
       const [left, right] = [view.x, view.x + view.width].map((x) => clamp(x, 0, whole.width) * across);
       const [top, bottom] = [view.y, view.y + view.height].map((y) => clamp(y, 0, whole.height) * down);
-      set(outline, { x: left - 2, y: top - 2, width: right - left + 4, height: bottom - top + 4 });
+      const size = `width:${Math.round(right - left)}px;height:${Math.round(bottom - top)}px`;
+      set(outline, { style: `${size};transform:translate(${Math.round(left)}px,${Math.round(top)}px)` });
     },
     /** @param {import("./looks.js").Looks} looks */
     paint(looks) {

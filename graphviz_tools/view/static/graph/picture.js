@@ -13,6 +13,7 @@ import { createWires, outlineOf } from "./wires.js";
 const FAR = 0.35;
 /** So many pixels beyond the viewport are drawn too. */
 const SPARE = 160;
+const SETTLE_MS = 250;
 
 /** @param {import("./camera.js").Camera} camera @param {boolean} isLive */
 export function createPicture(camera, isLive) {
@@ -50,6 +51,7 @@ export function createPicture(camera, isLive) {
   }
 
   let wasFar = false;
+  let settling = 0;
   return {
     element,
     /** @param {string | null | undefined} id */
@@ -69,6 +71,12 @@ export function createPicture(camera, isLive) {
       drawn.forEach((each) => each.element.remove());
       drawn.clear();
       drawnPart = undefined;
+    },
+    /** While a gesture lasts, the browser moves an image of the picture. It draws it sharp again afterwards. */
+    glide() {
+      element.style.willChange = "transform";
+      clearTimeout(settling);
+      settling = window.setTimeout(() => (element.style.willChange = ""), SETTLE_MS);
     },
     /** Follows the camera, and says whether there is something new to paint. */
     move() {
