@@ -1,0 +1,1 @@
+"""Turns the files of an application into a Program."""

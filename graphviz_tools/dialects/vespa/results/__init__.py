@@ -1,0 +1,1 @@
+"""Query results as a table of candidates, and what a run says about them."""

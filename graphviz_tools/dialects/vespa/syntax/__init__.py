@@ -1,0 +1,1 @@
+"""The readers of Vespa's text: ranking expressions, tensor literals, schemas and rank profiles."""

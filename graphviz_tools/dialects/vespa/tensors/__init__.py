@@ -1,0 +1,1 @@
+"""Vespa's tensors: named dimensions that are indexed (dense) or mapped (sparse), and the functions over them."""
