@@ -85,6 +85,10 @@ class Findings(Sequence[Finding]):
         return html_table(("severity", "kind", "op", "message", "affects"), rows)
 
 
+def repaired(message: str, op: str | None = None) -> Finding:
+    return Finding("repaired", op, message, "note")
+
+
 def brief(names: Iterable[object], most: int = 4) -> str:
     """The first few of `names`, and how many more there are."""
     texts = [str(name) for name in names]

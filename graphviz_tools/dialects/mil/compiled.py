@@ -5,14 +5,15 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from ...core.findings import repaired
 from ...core.ops import Argument, Block, Literal, Op, Operand, Span
+from ...core.scanner import STRING, Scanner, UnexpectedTextError
 from ...core.source import Text
 from ...core.types import FlexibleShape, Type
 from .blobs import Weights
 from .literals import read_literal, unquoted
-from .model import UNKNOWN, Function, mend_cut, object_type, repaired, statement, with_shapes
+from .model import UNKNOWN, Function, mend_cut, object_type, statement, with_shapes
 from .recognition import COMPILED_START
-from .scanner import STRING, Scanner, UnexpectedTextError
 
 _NAME = r"\w[\w@.]*+"
 _TENSOR = r"tensor\s*<\s*\w+\s*,\s*\[[^\]]*+\]\s*>"

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ...core.findings import Finding, counted
+from ...core.findings import Finding, counted, repaired
 from ...core.numbers import round_to
 from ...core.ops import Block, Literal, Op, Operand, operands_of
 from ...core.types import Shape, Type
 from .elements import data_operands, fixed_element
-from .model import literals_of, repaired
+from .model import literals_of
 from .shapes import result_shapes
 
 # Operands that are not of the type of an op's data.
@@ -47,11 +47,15 @@ def infer_opset(body: Block) -> tuple[str, Finding]:
 
 def infer_types(body: Block, cause: str) -> Iterator[Finding]:
     """Fill in what is unknown of every type of a linked block."""
-    blocks = [body, *(block for op in body.walk() for block in op.blocks)]
-    types = {name: type_ for block in blocks for name, type_ in block.params.items()}
-    types |= {name: type_ for op in body.walk() for name, type_ in zip(op.results, op.types, strict=True)}
+    ops = list(body.walk())
+    types = {
+        name: type_
+        for block in (body, *(block for op in ops for block in op.blocks))
+        for name, type_ in block.params.items()
+    }
+    types |= {name: type_ for op in ops for name, type_ in zip(op.results, op.types, strict=True)}
     lost = sum(type_.inferred for type_ in types.values())
-    if not lost and all(literal.type.element for op in body.walk() for literal in literals_of(op)):
+    if not lost and all(literal.type.element for op in ops for literal in literals_of(op)):
         return
     inference = _Inference(body, types)
     inference.settle(body)

@@ -7,10 +7,10 @@ from collections import Counter
 
 import numpy as np
 
-from ...core.ops import Literal
+from ...core.ops import Literal, Unreadable
+from ...core.scanner import STRING
 from ...core.types import DTYPES, Array, Type, integer_range
-from .model import Unreadable, shaped_literal
-from .scanner import STRING
+from .model import shaped_literal
 
 _CELL = re.compile(rf"{STRING}|[^\s,\[\]]+")
 _BRACKET = re.compile(rf"{STRING}|[\[\]]")

@@ -4,11 +4,9 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NoReturn
 
-from ...core.errors import EvalError
-from ...core.findings import Finding, brief, counted
-from ...core.ops import Argument, Block, Literal, Op, operands_of
+from ...core.findings import Finding, brief, counted, repaired
+from ...core.ops import Argument, Block, Literal, Op, Unreadable, operands_of
 from ...core.source import Text
 from ...core.types import Array, FlexibleShape, Type
 
@@ -48,21 +46,6 @@ class Model:
     @classmethod
     def of(cls, functions: Mapping[str, Function], default: str = "") -> "Model":
         return cls({name: functools.partial(functions.__getitem__, name) for name in functions}, default)
-
-
-@dataclass(frozen=True)
-class Unreadable:
-    """Stands in for a constant's value, so that only what needs it fails."""
-
-    message: str
-    kind: str = "invalid"
-
-    def __call__(self) -> NoReturn:
-        raise EvalError(self.message, self.kind)
-
-
-def repaired(message: str, op: str | None = None) -> Finding:
-    return Finding("repaired", op, message, "note")
 
 
 def colour_layout(word: str) -> str:

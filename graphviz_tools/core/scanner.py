@@ -1,15 +1,14 @@
-"""A cursor over a program's text, for the parsers of its two spellings."""
+"""A cursor over a program's text, for the dialects' parsers."""
 
 import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from ...core.errors import LoadError
-from ...core.findings import Finding
-from ...core.limits import limits
-from ...core.source import Text
-from ...core.types import Type
-from .model import repaired
+from .errors import LoadError
+from .findings import Finding, repaired
+from .limits import limits
+from .source import Text
+from .types import Type
 
 Item = TypeVar("Item")
 STRING = r'"(?:[^"\\]++|\\.)*+"'
