@@ -16,6 +16,7 @@ from ..core.program import Program
 from ..engine.settings import Settings
 from ..engine.trace import Trace
 from . import assets
+from . import report as report
 from .controls import P, T
 from .panels import Methods, cursor
 from .registry import COMMANDS, QUERIES, TRAITS
@@ -78,8 +79,12 @@ class Debugger(Methods, anywidget.AnyWidget):
         if self._open_session is None:
             return "Debugger (closed)"
         total = self._session.stepper.total
-        place = f"step {self.position}{'' if total is None else f' of {total}'}"
-        return f"Debugger of {self.program.name} at {place}{f', after {self.current}' if self.current else ''}"
+        parts = [
+            f"Debugger of {self.program.name} at step {self.position}{'' if total is None else f' of {total}'}",
+            self.current and f"after {self.current}",
+            self._session.inputs.sampled and "on sample inputs",
+        ]
+        return ", ".join(part for part in parts if part)
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         """The widget, and a picture for readers with no kernel, such as GitHub."""

@@ -69,6 +69,8 @@ def row_text(value: Any, inputs: Inputs, row: int) -> str:
 
 
 def cell_text(cell: Any, digits: int | None = 5) -> str:
+    if isinstance(cell, np.number | np.bool_):
+        return number_text(cell, digits)
     if cell is np.ma.masked or cell is None:
         return "unknown"
     if isinstance(cell, Labelled):

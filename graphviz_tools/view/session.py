@@ -14,7 +14,7 @@ from ..engine.execution import Execution
 from ..engine.settings import Settings
 from ..engine.stepper import Stepper
 from ..engine.trace import Trace
-from ..tables import read_inputs, sample_inputs
+from ..tables import inputs_or_samples, sample_inputs
 from .graph import GraphModel, Overlay
 from .registry import STATE_PARTS, TRAITS
 
@@ -47,7 +47,15 @@ class Session:
         """The tab that Python last asked the views to show, and when."""
         self._given = given
         self._drawn: dict[str, Any] = {}
-        self.open(program, self._read_given(program, settings.seed), settings)
+        self.open(program, inputs_or_samples(program, given, settings.seed), settings)
+
+    @classmethod
+    def replaying(cls, trace: Trace) -> "Session":
+        """A session at a trace's position, which shares the values that the trace has."""
+        session = cls(trace.program, trace.inputs, trace.execution.settings)
+        session.stepper.execution = session.stepper.unedited = trace.execution
+        session.stepper.position = trace.position
+        return session
 
     def open(self, program: Program, inputs: Inputs, settings: Settings) -> None:
         """Start afresh on a program."""
@@ -146,7 +154,7 @@ class Session:
         program = self.program.reopen(function)
         settings = Settings(self.trace.precision, seed=self.stepper.execution.settings.seed)
         try:
-            inputs = self._read_given(program, settings.seed)
+            inputs = inputs_or_samples(program, self._given, settings.seed)
         except InputError as error:
             inputs = sample_inputs(program, settings.seed)
             self.error = f"{function} runs on samples, because your inputs do not fit it. {error}"
@@ -207,9 +215,6 @@ class Session:
                 raise
             self.error = self.error or f"Part of the view ({key}) is out of date. {explain(error)}"
         return self._drawn[key]
-
-    def _read_given(self, program: Program, seed: int) -> Inputs:
-        return sample_inputs(program, seed) if self._given is None else read_inputs(program, self._given)
 
     def _fp32_start(self) -> Trace:
         settings = dataclasses.replace(self.stepper.execution.settings, precision="fp32")

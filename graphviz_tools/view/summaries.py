@@ -23,6 +23,8 @@ def summary(grid: Grid, other: Any, difference: str) -> dict[str, Any]:
     layout = {
         "shape": cells.shape,
         "axes": grid.axis_names or [f"axis {axis}" for axis in range(cells.ndim)],
+        # The last two axes that have more than one place, with others if there are too few.
+        "plane": sorted(sorted(range(cells.ndim), key=lambda axis: cells.shape[axis] > 1)[-2:]),
         "hasRows": grid.has_rows,
         "labelled": grid.by_label,
         "single": cells.size == 1 and not grid.by_label,

@@ -29,7 +29,7 @@ class ShownColumn:
             return
         self.numbers = np.ma.filled(values.astype(np.float64), np.nan)
         finite = self._finite = self.numbers[np.isfinite(self.numbers)]
-        if values.dtype != bool and column.role != "rank":
+        if values.dtype != bool and column.role != "rank" and len(values) > 1:
             self._low = float(finite.min(initial=0))
             self._width = float(finite.max(initial=0)) - self._low
         if other is not None and is_numeric(other) and other.shape == values.shape:

@@ -36,8 +36,15 @@ STOPS: dict[str, Stop] = {"sub_score": _is_sub_score, "finding": _has_finding, "
 
 @command("step")
 def step(session: Session, over: bool = True) -> None:
-    session.stop()
-    session.stepper.step(over)
+    stepper = session.stepper
+
+    def work() -> Iterator[float | None]:
+        stepper.step()
+        while over and stepper.op is not None and stepper.passes(stepper.op) and not session.trace.finished:
+            yield _share_done(session)
+            stepper.step()
+
+    session.start("Stepping", work())
 
 
 @command("step_into")

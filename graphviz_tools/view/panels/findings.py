@@ -42,7 +42,11 @@ class FindingLog:
             # Only the whole run shows that a NaN is discarded further on.
             found = {finding: found.get(finding, position) for finding in trace.findings}
         if found is not None:
-            self.positions = found | self._given
+            # The checks have already named a constant that cannot be read.
+            constants = trace.program.constants
+            told = {each.kind for each in self._given if each.op in constants}
+            fresh = {each: at for each, at in found.items() if not (each.op in constants and each.kind in told)}
+            self.positions = fresh | self._given
 
 
 def known(session: Session) -> dict[Finding, int]:
@@ -75,6 +79,7 @@ def listed(session: Session) -> dict[str, Any]:
             "message": cut(finding.message, 1200),
             "node": node,
             "title": node and program.shown.get(node, node),
+            "source": finding.source,
             "affects": brief(program.shown.get(name, name) for name in finding.affects),
             "position": findings[finding],
             "slot": slots.of.get(node or ""),

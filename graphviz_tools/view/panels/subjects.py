@@ -8,7 +8,7 @@ from ..session import Session
 
 QUICK_CELLS = 2**16
 """Past this size, work on a value's cells waits for a query, so that a step is never slow."""
-_FORMULA_LINES = 5
+_FORMULA_LINES = 4
 _LONGEST_LINE = 240
 
 

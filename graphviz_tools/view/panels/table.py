@@ -17,7 +17,7 @@ from .columns import ShownColumn, columns
 from .outline import Slots, search
 from .subjects import formula_lines
 
-FIRST_PAGE = 40
+FIRST_PAGE = 24
 _MOST_SUGGESTIONS = 40
 
 
@@ -79,7 +79,7 @@ def pinnable(session: Session, text: str) -> dict[str, Any]:
     if text.strip():
         return search(session, text)
     program, tabled = session.program, {each.column.name for each in columns(session)}
-    terms = session.memo("terms", None, lambda: structural_pins(program))
+    terms = session.memo("suggested terms", None, lambda: structural_pins(program))
     names = [name for name in dict.fromkeys([*terms, *suggested_pins(session.trace)]) if name not in tabled]
     matches = [
         {"key": name, "title": program.shown[name], "note": "term of the score" if name in terms else "named"}

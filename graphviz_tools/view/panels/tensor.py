@@ -19,7 +19,9 @@ def summary(session: Session, name: str, operand: int | None = None) -> dict[str
     baseline = session.baseline
     other = baseline.peek(name) if baseline is not None and operand is None else None
     difference = "largest change" if session.stepper.edits else "error vs fp32"
-    return summaries.summary(_grid(session, name, operand), other, difference)
+    grid, born = _grid(session, name, operand), session.trace.born(name)
+    key = (session.stepper.execution, session.mode, name, operand, born, other is None, grid.by_label and session.row)
+    return session.memo("summary", key, lambda: summaries.summary(grid, other, difference))
 
 
 @query("page")

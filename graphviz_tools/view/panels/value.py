@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core.dialect import Description
+from ...core.findings import counted
 from ...core.numbers import is_numeric, number_text
 from ...core.ops import Literal, Op, Operand
 from ...core.program import SMALL_CELLS
@@ -30,13 +31,15 @@ def inspected(session: Session) -> dict[str, Any] | None:
     return None if session.subject is None else describe(session, session.subject)
 
 
-def describe(session: Session, name: str) -> dict[str, Any]:
+def describe(session: Session, name: str, with_formula: bool = True) -> dict[str, Any]:
     program, trace, op = session.program, session.trace, op_of(session, name)
     born, failure, value = trace.born(name), trace.failure(name), _quick_value(trace, name)
     about, number = description(session, op), _row_number(session, value)
     facts = dict(about.facts)
     if about.quantisation and number is not None:
         facts["real value"] = real_text(number, about.quantisation)
+    if op is not None and born and (change := _state_change(session, op, born)):
+        facts["changed"] = change
     kind = op.type if op else "block argument" if name in program.owners else "input"
     is_quick = isinstance(value, np.ndarray) and value.size <= QUICK_CELLS
     return {
@@ -51,7 +54,7 @@ def describe(session: Session, name: str) -> dict[str, Any]:
         "failure": failure and {"message": str(failure), "root": failure.op},
         "text": _text(session, trace, name),
         "number": number,
-        "formula": formula_lines(session, name),
+        "formula": formula_lines(session, name) if with_formula else [],
         "lines": _lines(session, op, name),
         "facts": [[key, cut(str(text), _LONGEST_FACT)] for key, text in (facts | _attributes(op)).items()],
         "curve": _curve(about),
@@ -99,9 +102,8 @@ def _lines(session: Session, op: Op | None, name: str) -> list[dict[str, Any]]:
     now = session.trace
     if op is None:
         return [_line(session, "=", name, now)]
-    is_write = op.state is not None and op.state[0] == "write"
     is_expanded = name in session.program.constants and len(op.args) > 1
-    label = "after" if is_write else "expanded" if is_expanded else "="
+    label = "after" if _state_written(op) else "expanded" if is_expanded else "="
     results = [_line(session, label, result, now) for result in op.results[:_MOST_LINES]]
     if name in session.program.constants and not is_expanded:
         return results
@@ -111,11 +113,11 @@ def _lines(session: Session, op: Op | None, name: str) -> list[dict[str, Any]]:
 
 def _operand_lines(session: Session, op: Op, then: Trace, prefix: str) -> Iterator[dict[str, Any]]:
     """What is computed comes before what is constant."""
-    written = op.state[1] if op.state is not None and op.state[0] == "write" else None
+    written = _state_written(op)
     numbered = sorted(enumerate(operands(op)), key=lambda entry: session.program.is_constant(entry[1][1]))
     for index, (param, operand) in numbered:
         if operand != written:
-            has_cells = isinstance(operand, Literal) and (operand.type.cells or 0) > 4
+            has_cells = isinstance(operand, Literal) and (operand.type.cells or 0) > 3
             yield _line(session, prefix + param, operand, then) | {"operand": index if has_cells else None}
     if written is not None:
         earlier = Trace(then.execution, then.position - 1) if then.reached(op.name) else then
@@ -138,11 +140,25 @@ def _line(session: Session, label: str, operand: Operand, trace: Trace) -> dict[
     return line | {"note": f"{session.baseline_name} {other}", "differs": differs}
 
 
+def _state_written(op: Op) -> str | None:
+    return op.state[1] if op.state is not None and op.state[0] == "write" else None
+
+
+def _state_change(session: Session, op: Op, position: int) -> str | None:
+    if (state := _state_written(op)) is None:
+        return None
+    earlier = Trace(session.stepper.execution, position - 1)
+    before, after = earlier.peek(_holder(session, state, earlier)), session.trace.peek(op.name)
+    if not (is_numeric(before) and is_numeric(after) and before.shape == after.shape):
+        return None
+    return f"{int(differing(before, after).sum()):,} of {counted(after.size, 'cell')}"
+
+
 def _holder(session: Session, state: str, trace: Trace) -> str:
     """The value that holds a state at a position: the last write, or else the input."""
     ops = session.program.ops.values()
-    writes = session.memo("writes", None, lambda: [op for op in ops if op.state and op.state[0] == "write"])
-    names = [state, *(op.name for op in writes if op.state == ("write", state))]
+    writes = session.memo("writes", None, lambda: list(filter(_state_written, ops)))
+    names = [state, *(op.name for op in writes if _state_written(op) == state)]
     return max(names, key=lambda name: trace.born(name) or 0)
 
 

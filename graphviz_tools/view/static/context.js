@@ -18,6 +18,7 @@
  * @property {(trait: string, listener: (value: any) => void) => void} on Ends with the view.
  * @property {(trait: string, listener: (value: any) => void) => void} watch As `on`, and calls it now too.
  * @property {(name: string, args?: object) => Promise<void>} command Settles once the state shows its effect.
+ * @property {() => Promise<void>} idle Settles once no long work is going on.
  * @property {(kind: string, args?: object) => Promise<any>} query Rejects with a message for the user.
  * @property {(event: string, detail?: any) => void} emit Tells other parts of this view, such as "tab" with an id.
  * @property {(event: string, listener: (detail: any) => void) => void} listen
@@ -101,6 +102,16 @@ export function createContext(model, root) {
       // Long work goes on in slices, so that Pause can get in between two.
       if (ctx.get("state").running && kernel !== "gone") keepRunning();
     },
+    idle: () =>
+      new Promise((resolve) => {
+        const check = () => {
+          if (ctx.get("state").running) return;
+          model.off("change:state", check);
+          resolve();
+        };
+        subscribe("change:state", check);
+        check();
+      }),
     async query(kind, args = {}) {
       const reply = await send({ query: kind, args });
       if ("error" in reply) throw new Error(reply.error);

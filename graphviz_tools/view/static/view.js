@@ -52,7 +52,7 @@ export function render({ model, el: host }) {
   host.classList.add("gvt-host");
   host.append(root);
   ctx.watch("theme", (theme) => set(root, { "data-theme": theme }));
-  ctx.watch("height", (height) => (root.style.height = `${height}px`));
+  if (!ctx.recorded) ctx.watch("height", (height) => (root.style.height = `${height}px`));
   ctx.watch("outline", (outline) => set(root, { "aria-label": `Debugger of ${outline.name}` }));
   root.append(createToolbar(ctx), createTimeline(ctx), createBlockBar(ctx), createSampleNotice(ctx));
   addPanes(ctx);

@@ -17,7 +17,7 @@ export function createBlockBar(ctx) {
     class: "gvt-button gvt-end",
     title: "Go to the end of this branch or loop",
   });
-  const bar = el("div", "gvt-row gvt-strip", title, turns, leave);
+  const bar = el("div", "gvt-row gvt-banner", title, turns, leave);
   const show = whenChanged((/** @type {any} */ now) => {
     fill(set(title, { title: now?.title }), now?.title ?? el("span", "gvt-muted", "Outside any branch or loop"));
     set(turns, { hidden: !now?.turn });

@@ -13,7 +13,7 @@ const KERNEL = {
 export function createSampleNotice(ctx) {
   const advice = ctx.recorded ? "" : " Pass your own with gt.debug(program, inputs).";
   const text = el("span", "gvt-cut", el("b", {}, "Sample inputs."), ` These values are made up.${advice}`);
-  const notice = el("div", { class: "gvt-row gvt-strip gvt-samples", role: "note" }, icon("note"), text);
+  const notice = el("div", { class: "gvt-row gvt-banner gvt-samples", role: "note" }, icon("note"), text);
   ctx.watch("outline", (outline) => set(notice, { hidden: !outline.sampled }));
   return notice;
 }

@@ -28,7 +28,7 @@ function remedies(ctx, { index, rows, witness, overrides, kind, title }) {
 
 /** @param {Context} ctx @param {any} finding */
 function entry(ctx, finding) {
-  const { severity, kind, message, node, title, affects } = finding;
+  const { severity, kind, message, node, title, source, affects } = finding;
   const op = node && ["at", link(breakable(title), () => ctx.command("show_op", { name: node }), { title: node })];
   const buttons = remedies(ctx, finding);
   return el(
@@ -47,7 +47,8 @@ function entry(ctx, finding) {
         el("span", "gvt-wrap gvt-end", buttons),
       ),
       el("p", "gvt-finding-message", message),
-      affects && el("p", "gvt-muted", `Affects ${affects}`),
+      !!source && el("p", "gvt-muted", `From ${source}`),
+      !!affects && el("p", "gvt-muted", `Affects ${affects}`),
     ),
   );
 }

@@ -44,22 +44,21 @@ export function createSlice(changed) {
     fill(element, axes, el("div", "gvt-wrap", el("span", "gvt-muted", "at"), places));
   }
 
-  const reshape = whenChanged((/** @type {number[]} */ shape, /** @type {string[]} */ names) => {
-    const all = shape.map((_, axis) => axis);
-    // The last two axes that have more than one place, with others if there are too few.
-    const ranked = [...all.filter((axis) => shape[axis] < 2), ...all.filter((axis) => shape[axis] > 1)];
-    slice = { shape, names, axes: ranked.slice(-2).sort((a, b) => a - b), at: all.map(() => 0) };
-    drawFields();
-  });
+  const reshape = whenChanged(
+    (/** @type {number[]} */ shape, /** @type {string[]} */ names, /** @type {number[]} */ plane) => {
+      slice = { shape, names, axes: [...plane], at: shape.map(() => 0) };
+      drawFields();
+    },
+  );
   const followRow = whenChanged((/** @type {any[]} */ ...[row]) => row !== null && put(0, row));
 
   return {
     element,
     read: () => ({ axes: [...slice.axes], at: [...slice.at] }),
     hasChoices: () => slice.shape.length > 2 || slice.shape.some((size) => size > 16),
-    /** @param {{shape: number[], axes: string[], hasRows: boolean}} summary @param {number} row */
-    fit({ shape, axes, hasRows }, row) {
-      reshape(shape, axes);
+    /** @param {{shape: number[], axes: string[], plane: number[], hasRows: boolean}} summary @param {number} row */
+    fit({ shape, axes, plane, hasRows }, row) {
+      reshape(shape, axes, plane);
       followRow(hasRows ? row : null, shape);
     },
     /** @param {...number} place In the plane. */
@@ -70,22 +69,23 @@ export function createSlice(changed) {
   };
 }
 
-/** @param {any} page @param {0 | 1} side @param {Slice} slice */
+/** @param {any} page @param {0 | 1} side @param {Slice | null} slice */
 function pager(page, side, slice) {
   const [name, shown, size] = [side ? "columns" : "rows", side ? page.columns : page.rows, page.shape[side]];
   if (shown.length === size) return null;
   const [first, last] = [shown[0][0], shown.at(-1)[0]];
   const turn = (/** @type {number} */ to, /** @type {"left" | "right"} */ way) => {
     const isOff = to < 0 || to >= size;
-    const move = () => isOff || slice.moveTo(...page.at.with(side, to));
+    const move = () => isOff || slice?.moveTo(...page.at.with(side, to));
     const label = `${way === "left" ? "Previous" : "Next"} ${name}`;
     return button(icon(way), move, { class: "gvt-button gvt-square", "aria-label": label, "aria-disabled": isOff });
   };
-  const buttons = el("span", "gvt-group gvt-end", turn(first - page.step[side], "left"), turn(last + 1, "right"));
+  const buttons =
+    slice && el("span", "gvt-group gvt-end", turn(first - page.step[side], "left"), turn(last + 1, "right"));
   return el("div", "gvt-row gvt-muted", `${name} ${first}–${last} of ${size.toLocaleString("en")}`, buttons);
 }
 
-/** @param {HTMLElement} host @param {any} page @param {Slice} slice */
+/** @param {HTMLElement} host @param {any} page @param {Slice | null} slice Null if no other page can be had. */
 export function pageOfCells(host, page, slice) {
   if (!page.cells.length) return void fill(host, el("p", "gvt-muted", "It has no cells."));
   const heading = (/** @type {[number, string]} */ [place, label], /** @type {string} */ scope) =>

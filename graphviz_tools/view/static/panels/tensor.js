@@ -46,7 +46,7 @@ export function createTensor(ctx) {
       fail,
     );
   const askSummary = ask("summary", drawSummary);
-  const askPage = ask("page", (page) => pageOfCells(picture, page, slice));
+  const askPage = ask("page", (page) => pageOfCells(picture, page, ctx.recorded ? null : slice));
   const askHeatmap = ask("heatmap", (map) => fill(picture, heatmap(map, showCell)));
 
   /** @param {string} next */
@@ -68,7 +68,7 @@ export function createTensor(ctx) {
     const back = literal && [" ", link("×", () => showOperand(null, ""), { "aria-label": "Show the result" })];
     fill(heading, literal?.label ?? (summary.hasRows && ctx.get("outline").rows > 1 ? "All rows" : "All cells"), back);
     fill(statistics, figures(summary.statistics ?? {}));
-    set(views.element, { hidden: !summary.statistics });
+    set(views.element, { hidden: !summary.statistics || ctx.recorded });
     set(element, { hidden: !literal && summary.single });
     if (!element.hidden) drawPicture();
   }
@@ -76,7 +76,7 @@ export function createTensor(ctx) {
   function drawPicture() {
     const { value, row } = ctx.get("state");
     views.show(view());
-    set(slice.element, { hidden: view() === "histogram" || !slice.hasChoices() });
+    set(slice.element, { hidden: ctx.recorded || view() === "histogram" || !slice.hasChoices() });
     if (view() === "page") askPage({ ...subject(), ...slice.read() });
     else if (view() === "heatmap") askHeatmap({ ...subject(), ...slice.read() });
     else if (!summary.histogram) fail("No cell is finite.");

@@ -54,7 +54,9 @@ function status(ctx, { reached, failure, name, node }) {
   if (!reached) return el("p", "gvt-muted", "Not evaluated yet. ", evaluate);
   if (!failure) return null;
   const root =
-    failure.root && failure.root !== node && el("p", "gvt-row", "Cause:", valueLink(ctx, failure.root, failure.root));
+    failure.root &&
+    failure.root !== node &&
+    el("p", "gvt-row gvt-value-cause", "Cause:", valueLink(ctx, failure.root, failure.root));
   return el("div", "gvt-callout", icon("error"), " ", failure.message, root);
 }
 
@@ -63,8 +65,8 @@ function formula([first, ...terms]) {
   const code = el(
     "div",
     "gvt-code gvt-value-formula",
-    el("b", {}, first),
-    ...terms.map((term) => el("div", "gvt-muted", term)),
+    el("b", { title: first }, first),
+    ...terms.map((term) => el("div", { class: "gvt-muted gvt-cut", title: term }, term)),
   );
   return first ? [el("h4", "gvt-heading", "Formula"), code] : [];
 }
@@ -143,7 +145,7 @@ function create(body, ctx, tools) {
       const outline = ctx.get("outline");
       set(follow, { hidden: !selected });
       set(follows, { hidden: !!selected || !position });
-      set(footer, { hidden: !value });
+      set(footer, { hidden: !value || !actions.buttons.length });
       const place = selected ? source.selected : source.current;
       draw(value, value ? place : outline.function, outline.rows > 1 ? `row ${row}` : "");
       tensor.update();
