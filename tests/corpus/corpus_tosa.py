@@ -110,6 +110,6 @@ def test_the_sample_opens_with_its_table_and_its_broken_rule():
     program = gt.load(CORPUS / "samples" / "table_int48.tosa.txt")
     (invalid,) = [finding for finding in gt.check(program) if finding.kind == "invalid"]
     assert invalid.op == "result-0"
-    assert "input1 int48" in invalid.message
+    assert "(int48, int8) for (input1, output)" in invalid.message
     assert "(int8, int8) or (int16, int32)" in invalid.message
     assert len(program.dialect.describe(program.site(program.ops["result-0"])).curve[1]) == 513

@@ -44,7 +44,3 @@ class Graph:
 def details_of(program: Program) -> Details:
     details: Details = program.details["tosa"]
     return details
-
-
-def repaired(message: str, op: str | None = None) -> Finding:
-    return Finding("repaired", op, message, "note")

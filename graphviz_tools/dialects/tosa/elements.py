@@ -24,8 +24,11 @@ class ShapeType(Type):
 class QuantisedType(Type):
     """Integers that stand for the real values `scale * (cell - zero_point)`."""
 
-    scale: float = 1.0
+    scale: float | None = None
+    """None if each channel has its own."""
     zero_point: int = 0
+    spelling: str = ""
+    """The element type in MLIR."""
 
 
 def shape_type(shape: Shape | None) -> Type:

@@ -7,7 +7,9 @@ from ...core.linking import link
 from ...core.ops import Op
 from ...core.program import Program
 from ...core.source import Source
+from .conformance import Test
 from .details import Graph
+from .mlir.building import read_mlir
 from .ops import OPS
 from .recognition import form_of
 from .serialised.building import build
@@ -45,7 +47,22 @@ def _open(source: Source, function: str | None) -> Graph:
             raise LoadError(
                 f"{source.name} is MLIR bytecode. Print it as text first, with `tosa-opt` or `mlir-opt` and no passes."
             )
-    raise LoadError(f"{source.name} is not TOSA.")
+        case "test":
+            return _open_test(source, function)
+    if source.model is not None or (source.path is not None and source.path.is_dir()):
+        raise LoadError(f"{source.name} is no TOSA program. Give a file, or a test's folder with its desc.json.")
+    return read_mlir(source.text, function)
+
+
+def _open_test(source: Source, function: str | None) -> Graph:
+    assert source.path is not None
+    test = Test.at(source.path.absolute())
+    model = Source(test.model())
+    if form_of(model) == "test":
+        raise LoadError(f"{test.path} names {model.name} as its tosa_file, which is no graph.")
+    graph = _open(model, function)
+    graph.details.test = test.path
+    return graph
 
 
 def _is_open(program: Program, op: Op) -> bool:

@@ -33,9 +33,9 @@ def require_within(call: Call, value: Array, low: int, high: int, what: str, nam
 
 
 def fitted(call: Call, value: Array, what: str = "the result", element: str = "") -> Array:
-    """`value`, after a REQUIRE that its integers fit `element`, which is by default the result's type."""
-    if value.dtype.kind == "i" and (element or call.result.is_integer):
-        element = element or call.result.element
+    """`value`, after a REQUIRE that its integers fit `element`, by default the type that the op computes in."""
+    if value.dtype.kind == "i":
+        element = element or (call.result.element if call.result.element in ("int48", "int64") else "int32")
         require_within(call, np.asarray(value), *integer_range(element), what, f"{element} without overflow")
     return value
 

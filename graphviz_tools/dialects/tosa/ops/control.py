@@ -26,11 +26,15 @@ def _outputs(facts: Facts, block: Block) -> list[Type]:
     return [facts.site.program.types[name] for name in block.outputs]
 
 
-def _matching(what: str, found: Sequence[Type], source: str, wanted: Sequence[Type]) -> Iterator[str]:
+def _is_match(found: Sequence[Type], wanted: Sequence[Type]) -> bool:
     def fits(one: Type, other: Type) -> bool:
         return one.inferred or other.inferred or (one.element == other.element and agree(one.shape, other.shape))
 
-    if len(found) != len(wanted) or not all(map(fits, found, wanted)):
+    return len(found) == len(wanted) and all(map(fits, found, wanted))
+
+
+def _matching(what: str, found: Sequence[Type], source: str, wanted: Sequence[Type]) -> Iterator[str]:
+    if not _is_match(found, wanted):
         yield f"{what} are ({brief(found, 8)}), but must match {source}, which are ({brief(wanted, 8)})."
 
 
@@ -64,15 +68,22 @@ def _is_true(condition: Handle) -> bool:
     return bool(value.item())
 
 
+def _entering(call: Call, block: Block, arguments: tuple[Handle, ...]) -> tuple[Block, tuple[Handle, ...]]:
+    """A graph is not run on the wrong values, since its ops would then be blamed."""
+    if not _is_match([call.program.types[each.name] for each in arguments], [*block.params.values()]):
+        raise EvalError(f"The {block.label} graph does not take the values that {call.op.type} has for it.")
+    return block, arguments
+
+
 @op("COND_IF", "condition, input_list... -> output_list...", (), None, _branches, extension="EXT-CONTROLFLOW")
 def cond_if(call: Call, condition: Handle, input_list: tuple[Handle, ...]) -> Flow:
     then_graph, else_graph = call.op.blocks
-    return (yield then_graph if _is_true(condition) else else_graph, input_list)
+    return (yield _entering(call, then_graph if _is_true(condition) else else_graph, input_list))
 
 
 @op("WHILE_LOOP", "input_list... -> output_list...", (), None, _loop, extension="EXT-CONTROLFLOW")
 def while_loop(call: Call, input_list: tuple[Handle, ...]) -> Flow:
     condition, body = call.op.blocks
-    while _is_true((yield condition, input_list)[0]):
-        input_list = yield body, input_list
+    while _is_true((yield _entering(call, condition, input_list))[0]):
+        input_list = yield _entering(call, body, input_list)
     return input_list

@@ -48,7 +48,9 @@ def _window(call: Call) -> Window:
 
 
 def _pooled(call: Call, x: Array, combine: np.ufunc, fill: Any) -> Array:
-    return pool(x[:, None], over_channels(_window(call), 1), combine, fill)[:, 0]
+    window = _window(call)
+    limits.check_shape([len(x), *window.counts(x.shape[1:3]), x.shape[3]])
+    return pool(x[:, None], over_channels(window, 1), combine, fill)[:, 0]
 
 
 @op(

@@ -37,7 +37,7 @@ def _is_loose(facts: Facts, port: Port) -> bool:
 
 
 def _typed_ports(facts: Facts) -> Iterator[tuple[Port, str]]:
-    for port in facts.signature.ports.values():
+    for port in sorted(facts.signature.ports.values(), key=lambda port: port.is_constant):
         if port.name == "acc_type" and port.name in facts.op.args:
             yield port, str(facts.number(port.name)).lower()
         elif port.element and not _is_loose(facts, port):
@@ -69,11 +69,12 @@ def _unsupported_types(facts: Facts, found: dict[str, tuple[str, str]], table: S
     if len(table) > 12:
         table = [row for row in table if row[leading] == found[leading][1]] or table
     if len(found) == 1 or len(table) > 12:
-        given, allowed = " ".join(found[leading]), either(row[leading] for row in table)
-    else:
-        given = ", ".join(" ".join(port) for port in found.values())
-        allowed = either(f"({', '.join(row[key] for key in found)})" for row in table)
-    return f"{facts.op.type} does not support {given}. The types that TOSA {facts.version} allows are {allowed}."
+        name, element = found[leading]
+        allowed = either(row[leading] for row in table)
+        return f"{facts.op.type} does not support {element} for {name}. TOSA {facts.version} allows {allowed}."
+    names, elements = (", ".join(words) for words in zip(*found.values(), strict=True))
+    allowed = either(f"({', '.join(row[key] for key in found)})" for row in table)
+    return f"{facts.op.type} does not support ({elements}) for ({names}). TOSA {facts.version} allows {allowed}."
 
 
 def ranks_and_sizes(facts: Facts) -> Iterator[str]:

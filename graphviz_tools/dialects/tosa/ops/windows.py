@@ -30,7 +30,7 @@ def window_count(facts: Facts, kernel: Sequence[int | None]) -> Iterator[str]:
     """The output's spatial sizes must be the number of windows, with none of the input left over."""
     strides, padding = facts.ints("stride"), paired(facts.ints("pad"))
     dilations = facts.ints("dilation") if "dilation" in facts.op.args else [1] * len(kernel)
-    if min(*strides, *dilations) < 1:
+    if min(*strides, *dilations) < 1 or 0 in kernel:
         raise NotKnownError
     sizes = zip(facts.shape("input")[1:-1], facts.shape("output")[1:-1], strict=True)
     for axis, (size, found), taps, stride, dilation, pad in zip(

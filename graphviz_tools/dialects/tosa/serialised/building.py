@@ -5,12 +5,12 @@ from collections import ChainMap
 from collections.abc import Iterable
 
 from ....core.errors import LoadError, did_you_mean
-from ....core.findings import Finding, brief
+from ....core.findings import Finding, brief, repaired
 from ....core.limits import limits
 from ....core.ops import Block, Op, Operand, Span
 from ....core.source import Text
 from ....core.types import Type
-from ..details import Details, Graph, repaired
+from ..details import Details, Graph
 from ..elements import UNKNOWN, unreadable
 from ..ops import OPS
 from ..statements import GRAPH_LABELS, Statement, attribute_text, make_op, unused_results

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from ....core.errors import LoadError
-from ....core.findings import Finding, brief
+from ....core.findings import Finding, brief, repaired
 from ....core.source import Text
-from ..details import repaired
 from .flatbuffer import Table
 from .schema import SCALARS, Field, Schema, schema_for, tag_key, unknown_version
 
