@@ -1,6 +1,7 @@
 """Functions that NumPy lacks, in few passes over memory."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -20,38 +21,43 @@ _POWERS = tuple(zip(range(len(_ERF_POLYNOMIAL))[::-1], _ERF_POLYNOMIAL, strict=T
 # From here on erf is 1 in fp32.
 _ERF_LIMIT = 4.25
 # Few enough cells for the passes over one block to stay in the processor's cache.
-_BLOCK_CELLS = 32768
+_BLOCK_CELLS = 24576
 
 
 def erf(x: Array) -> Array:
     if x.dtype == np.float64:
         return np.asarray(np.vectorize(math.erf, otypes=[np.float64])(x))
-    return _erf(x, 1.0)
-
-
-def gelu(x: Array) -> Array:
-    result = _erf(x, math.sqrt(0.5))
-    result *= 0.5
-    result += 0.5
-    result *= x
+    result = np.empty(x.shape, np.float32)
+    for _, total in _polynomial_by_blocks(x, result, 1.0, 1.0):
+        np.tanh(total, out=total)
     return result
 
 
-def _erf(x: Array, scale: float) -> Array:
-    """erf(scale * x) in fp32."""
-    flat, result = np.ravel(x), np.empty(x.size, np.float32)
-    first, *middle, last = (each * scale ** (2 * power + 1) for power, each in _POWERS)
-    for start in range(0, flat.size, _BLOCK_CELLS):
-        block = flat[start : start + _BLOCK_CELLS].clip(-_ERF_LIMIT / scale, _ERF_LIMIT / scale)
+def gelu(x: Array) -> Array:
+    """(1 + tanh(z)) / 2 is 1 / (1 + exp(-2 * z)), which is quicker and keeps its precision for negative x."""
+    result = np.empty(x.shape, np.float32)
+    for block, total in _polynomial_by_blocks(x, result, math.sqrt(0.5), -2.0):
+        np.exp(total, out=total)
+        total += 1
+        np.divide(block, total, out=total)
+    return result
+
+
+def _polynomial_by_blocks(x: Array, result: Array, scale: float, factor: float) -> Iterator[tuple[Array, Array]]:
+    """Each block of `x` and of `result`, which then holds factor * atanh(erf(scale * x))."""
+    cells, totals = np.ravel(x).astype(np.float32, copy=False), result.reshape(-1)
+    first, *middle, last = (np.float32(factor * each * scale ** (2 * power + 1)) for power, each in _POWERS)
+    for start in range(0, cells.size, _BLOCK_CELLS):
+        block, total = cells[start : start + _BLOCK_CELLS], totals[start : start + _BLOCK_CELLS]
         square = block * block
-        total = np.multiply(square, first, out=result[start : start + _BLOCK_CELLS])
+        square.clip(0, (_ERF_LIMIT / scale) ** 2, out=square)
+        np.multiply(square, first, out=total)
         for coefficient in middle:
             total += coefficient
             total *= square
         total += last
         total *= block
-        np.tanh(total, out=total)
-    return result.reshape(x.shape)
+        yield block, total
 
 
 def sigmoid(x: Array) -> Array:
