@@ -1,7 +1,8 @@
 """Finds where a program goes wrong under its declared types, and reports the causes rather than their echoes."""
 
 import dataclasses
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from ...core.errors import InputError
@@ -14,13 +15,14 @@ from ...engine.settings import Settings
 from ...engine.trace import Trace
 from ...tables import read_inputs
 from ..compare import Comparison, compare
-from .constants import constant_findings
+from ..progress import Work, finish, whole_run, within
+from .constants import stand_ins, with_constants
 from .review import review, run_findings
 from .runs import Runs
 from .search import search
 from .space import Space
 
-__all__ = ["Audit", "audit", "audit_steps", "audit_trace"]
+__all__ = ["Audit", "Space", "audit", "audit_steps", "audit_trace"]
 
 _MOST_PASSES = 3
 
@@ -32,7 +34,7 @@ class Audit(Findings):
         super().__init__(findings)
         self._runs = runs
 
-    @property
+    @cached_property
     def comparison(self) -> Comparison:
         """Declared precision against fp32, on the given inputs or else on typical ones."""
         return compare(self._runs.declared, self._runs.wide)
@@ -48,16 +50,10 @@ def audit(program: Program, inputs: Any = None, ranges: Mapping[Any, Any] | None
     that search with (low, high) for an input's name, a feature's name or (input, column). With both, it does both.
     """
     if not isinstance(program, Program):
-        raise InputError(f"audit needs a Program, not {type(program).__name__}. Open the model with gt.load first.")
+        raise InputError(f"gt.audit takes a Program, not {type(program).__name__}. Open the model with gt.load first.")
     given = None if inputs is None else read_inputs(program, inputs)
     space = Space(program, ranges, given) if given is None or ranges is not None else None
-    steps = audit_steps(program, given, space, Settings())
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        result: Audit = end.value
-        return result
+    return finish(audit_steps(program, given, space, Settings()))
 
 
 def audit_trace(trace: Trace) -> list[Finding]:
@@ -65,62 +61,41 @@ def audit_trace(trace: Trace) -> list[Finding]:
     if trace.precision != "declared":
         trace = trace.rerun(dataclasses.replace(trace.execution.settings, precision="declared"))
     runs = Runs(trace)
-    return [trace.program.placed(each) for each in (*review(runs), *run_findings(runs, True))]
+    return [trace.program.placed(each) for each in (*review(runs), *run_findings(runs, are_given=True))]
 
 
-def audit_steps(
-    program: Program, inputs: Inputs | None, space: Space | None, settings: Settings
-) -> Generator[float, None, Audit]:
-    """An audit of `inputs`, of `space` or of both, that yields its progress, so that it can be stopped."""
-    found, runs = yield from _one_pass(program, inputs, space, settings)
-    stored = constant_findings(program, not runs.declared.execution.record.failures)
-    findings = _merged(found, [each for each in stored if settings.overrides.keys().isdisjoint(each.overrides or ())])
-    findings += run_findings(runs, inputs is not None)
+def audit_steps(program: Program, inputs: Inputs | None, space: Space | None, settings: Settings) -> Work[Audit]:
+    """An audit of `inputs`, of `space` or of both."""
+    found, runs = yield from within(0, 0.8, _one_pass(program, inputs, space, settings))
+    findings = [*with_constants(runs, found), *run_findings(runs, are_given=inputs is not None)]
     overrides: dict[str, Any] = {}
-    for _ in range(_MOST_PASSES - 1):
-        spoiling = (each for each in findings if each.severity != "note" and each.kind in ("nan", "overflow"))
-        offered = {name: value for each in spoiling for name, value in (each.overrides or {}).items()}
+    for count in range(1, _MOST_PASSES):
+        offered = stand_ins(program, findings)
         if offered.keys() <= overrides.keys():
             break
         overrides |= offered
-        mended = {name: read_override(program, name, value) for name, value in overrides.items()}
-        later = dataclasses.replace(settings, overrides={**settings.overrides, **mended})
-        found, _ = yield from _one_pass(program, inputs, space, later)
+        finite = {name: read_override(program, name, value) for name, value in overrides.items()}
+        later = dataclasses.replace(settings, overrides={**settings.overrides, **finite})
+        found, _ = yield from within(0.7 + count / 10, 0.8 + count / 10, _one_pass(program, inputs, space, later))
         findings += _hidden_before(program, found, findings, overrides)
     return Audit(map(program.placed, findings), runs)
 
 
 def _one_pass(
     program: Program, inputs: Inputs | None, space: Space | None, settings: Settings
-) -> Generator[float, None, tuple[list[Finding], Runs]]:
+) -> Work[tuple[list[Finding], Runs]]:
     findings: list[Finding] = []
+    searched = 0 if space is None else 1 if inputs is None else 0.8
     if space is not None:
-        findings, runs = yield from search(space, settings)
+        findings, runs = yield from within(0, searched, search(space, settings))
     if inputs is not None:
-        execution = Execution(program, inputs, settings)
-        total = len(program.steps_of(program.body))
-        while not execution.finished:
-            yield min(execution.advance(len(execution.record.steps) + 64) / total, 1) / 2
-        runs = Runs(Trace(execution, len(execution.record.steps)))
+        middle = (searched + 1) / 2
+        runs = Runs((yield from within(searched, middle, whole_run(Execution(program, inputs, settings)))))
+        yield from within(middle, 1, whole_run(runs.wide_execution))
         given = review(runs)
         seen = {(each.kind, each.op, each.severity, each.affects) for each in given}
         findings = given + [each for each in findings if (each.kind, each.op, each.severity, each.affects) not in seen]
     return findings, runs
-
-
-def _merged(found: list[Finding], stored: list[Finding]) -> list[Finding]:
-    """What a run showed of a constant's fault replaces what reading the constant did, unless it is less."""
-    warned = {
-        name
-        for each in stored
-        if each.severity != "note" and each.op in (each.overrides or ())
-        for name in each.overrides or ()
-    }
-    found = [each for each in found if each.op not in warned]
-    shown = {(each.kind, each.op) for each in found if each.severity != "note"}
-    stored = [each for each in stored if (each.kind, each.op) not in shown]
-    read = {(each.kind, each.op) for each in stored}
-    return [each for each in found if (each.kind, each.op) not in read] + stored
 
 
 def _hidden_before(
@@ -132,7 +107,7 @@ def _hidden_before(
     return [
         dataclasses.replace(
             each,
-            message=f"Once {brief(overrides, 2)} is overridden: {each.message}",
+            message=f"With {brief(overrides, 2)} overridden, {each.message}",
             overrides={**overrides, **(each.overrides or {})},
         )
         for each in found

@@ -3,6 +3,7 @@
 Cells are followed as boolean masks, so a walk costs a few runs of the ops on its way, however many rows there are.
 """
 
+import functools
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -109,7 +110,9 @@ class _Walk:
                 self._given(place, pair, cells, way)
             return
         step = self._runs.step(place)
-        idiom = self._runs.step(place, fold=True) if program.node(name) in program.folds else None
+        if step.is_opaque:
+            return
+        idiom = self._runs.idiom(place)
         for way, cells in ways.items():
             if idiom is not None:
                 cells = self._through_idiom(idiom, pair, cells, way)
@@ -137,16 +140,12 @@ class _Walk:
 
     def _through_idiom(self, idiom: Step, pair: Pair, cells: Array, way: _Way) -> Array:
         """Pass on what came from the idiom's operands. Gives the cells whose trouble began among its members."""
-
-        def is_data(operand: Operand) -> bool:
-            return operand.name is not None and operand.name not in self._program.constants
-
         nonfinite = cells & ~np.isfinite(pair.declared)
         passed = np.zeros(cells.shape, bool)
         for is_so in (np.isnan, np.isinf):
             if (so := nonfinite & is_so(pair.declared) & is_so(idiom.exact)).any():
-                so &= ~is_so(idiom.rounded(_without(idiom, is_so, is_data)))
-                self._follow(idiom, so, way, lambda each, is_so=is_so: is_so(each.declared) & is_data(each))  # type: ignore[misc]
+                so &= ~is_so(idiom.rounded(idiom.without(is_so, constants=False)))
+                self._follow(idiom, so, way, functools.partial(_data_that, is_so))
                 passed |= so
         finite = cells & ~nonfinite
         if finite.any():
@@ -157,7 +156,7 @@ class _Walk:
     def _nan(self, step: Step, pair: Pair, cells: Array, way: _Way) -> None:
         born = cells
         if any(np.isnan(operand.declared).any() for operand in step.operands):
-            born = cells & np.isnan(step.rounded(_without(step, np.isnan)))
+            born = cells & np.isnan(step.rounded(step.without(np.isnan)))
             self._follow(step, cells & ~born, way, lambda operand: np.isnan(operand.declared))
         way = self._hit("nan", step.place, born, way)
         self._follow(step, born, way, lambda operand: np.isinf(operand.declared))
@@ -166,7 +165,7 @@ class _Walk:
     def _inf(self, step: Step, pair: Pair, cells: Array, way: _Way) -> None:
         born = cells
         if any(np.isinf(operand.declared).any() for operand in step.operands):
-            born = cells & (np.isfinite(step.exact) | np.isinf(_without(step, np.isinf)))
+            born = cells & (np.isfinite(step.exact) | np.isinf(step.without(np.isinf)))
             is_new = np.isfinite(pair.wide)
             self._follow(step, cells & ~born & is_new, way, lambda each: np.isinf(each.declared) & ~np.isinf(each.wide))
             self._follow(step, cells & ~born & ~is_new, way, lambda operand: np.isinf(operand.declared))
@@ -210,7 +209,7 @@ class _Walk:
                     self._hit("flip", step.place, share, way)
                     continue
                 onward = self._hit("decision", step.place, share, way)
-            self._follow(step, share, onward, lambda each, one=operand, mask=mask: mask & (each is one))  # type: ignore[misc]
+            self._follow(step, share, onward, functools.partial(_cells_of, operand, mask))
 
     def _suspects(self, step: Step, cells: Array) -> Iterator[tuple[int, Operand, Array]]:
         for operand, used in step.behind(cells):
@@ -247,20 +246,18 @@ class _Walk:
             self.mark(self._runs.place(operand.name, step.place[1]), cells, way)
 
 
+def _data_that(is_so: np.ufunc, operand: Operand) -> Array:
+    return np.asarray(is_so(operand.declared) & operand.is_data)
+
+
+def _cells_of(chosen: Operand, cells: Array, operand: Operand) -> Array:
+    return cells if operand is chosen else np.zeros((), bool)
+
+
 def _is_lost(operand: Operand) -> Array:
     if operand.declared.dtype.kind != "f":
         return np.zeros((), bool)
     return np.asarray(np.isfinite(operand.declared) & (np.sign(operand.declared) != np.sign(operand.wide)))
-
-
-def _without(step: Step, is_so: np.ufunc, among: Callable[[Operand], bool] = lambda operand: True) -> Array:
-    """The result if the operands' NaNs, or their infs, were ordinary numbers."""
-
-    def cleaned(operand: Operand) -> Array:
-        value = operand.declared
-        return np.where(is_so(value), 1, value) if value.dtype.kind == "f" and among(operand) else value
-
-    return step.evaluate(cleaned)
 
 
 def _with_only(step: Step, operand: Operand, cells: Array) -> Array:

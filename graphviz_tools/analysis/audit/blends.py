@@ -107,7 +107,8 @@ class _Trees:
             heads = [(tree.function, len(tree.args), repr(tree.options)) for tree in (one_tree, other_tree)]
             pairs = zip(one_tree.args, other_tree.args, strict=False)
             return depth > 0 and heads[0] == heads[1] and all(self._same(*pair, depth - 1) for pair in pairs)
-        return (value := self._constant(one)) is not None and np.array_equal(value, self._constant(other))  # type: ignore[arg-type]
+        value, other_value = self._constant(one), self._constant(other)
+        return value is not None and other_value is not None and np.array_equal(value, other_value)
 
     def _constant(self, expr: Expr) -> Array | None:
         expr = self._plain(expr)[0]

@@ -1,6 +1,7 @@
 """Constants that their type cannot hold. Finding them needs no run, and reads no large weight."""
 
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import ml_dtypes
@@ -14,6 +15,7 @@ from ...core.ops import Op
 from ...core.program import Program
 from ...core.types import Array
 from .meaning import copied, formula, functions, main_function, uses
+from .runs import Runs
 from .wording import overflow_limit
 
 # Large enough to act as a mask, and small enough that adding to it does not overflow fp16.
@@ -21,10 +23,10 @@ _LARGE = 10_000
 _ORDERINGS = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 
-def finite(value: Array) -> dict[tuple[int, ...], float] | float:
+def finite(value: Array) -> Array | float:
     """An override that replaces a constant's infs with a large number, and its NaNs with 1."""
     mended = np.nan_to_num(value, nan=1, posinf=_LARGE, neginf=-_LARGE)
-    return float(mended.flat[0]) if (mended == mended.flat[0]).all() else mended  # type: ignore[return-value]
+    return float(mended.flat[0]) if (mended == mended.flat[0]).all() else mended
 
 
 def offer(overrides: dict[str, Any]) -> str:
@@ -40,7 +42,42 @@ def is_meant(program: Program, name: str, value: Array) -> bool:
     return not roles & {"factor", "divisor"} and not ("addend" in roles and np.isinf(value).all())
 
 
-def constant_findings(program: Program, is_computed: bool) -> Iterator[Finding]:
+def stand_ins(program: Program, findings: Iterable[Finding]) -> dict[str, Any]:
+    """The overrides that warnings offer for constants that were stored as inf or NaN."""
+    offered = {
+        name: value for each in findings if each.severity != "note" for name, value in (each.overrides or {}).items()
+    }
+    return {name: value for name, value in offered.items() if not np.isfinite(widen(program.constant(name))).all()}
+
+
+def with_constants(runs: Runs, found: list[Finding]) -> list[Finding]:
+    """What runs showed, and what reading the constants does. Of two findings for one fault, the worse stays."""
+    program, execution = runs.program, runs.declared.execution
+    stored = [
+        each
+        for each in _constant_findings(program, is_computed=not execution.record.failures)
+        if execution.settings.overrides.keys().isdisjoint(each.overrides or ())
+    ]
+    warned = {name for each in stored if each.severity != "note" for name in each.overrides or ()}
+    found = [each for each in found if each.op not in warned]
+    shown = {each.op: at for at, each in reversed(list(enumerate(found))) if each.severity != "note"}
+    for each in stored:
+        division = _unguarded(program, each.op) if each.kind == "underflow" and each.op else None
+        if division is not None and division.name in shown:
+            harm = found[shown[division.name]]
+            found[shown[division.name]] = dataclasses.replace(
+                harm, message=f"{harm.message} {each.message}", overrides=each.overrides
+            )
+        elif division is not None and each.op in dict(division.reads()).values():
+            # Converters give every log and root an epsilon, which no author asked for.
+            continue
+        elif each.op not in shown or found[shown[each.op]].kind != each.kind:
+            found.append(each)
+    read = {(each.kind, each.op) for each in stored}
+    return [each for each in found if each in stored or each.severity != "note" or (each.kind, each.op) not in read]
+
+
+def _constant_findings(program: Program, is_computed: bool) -> Iterator[Finding]:
     """`is_computed` says that runs reach the outputs, and so show which of the risks are real."""
     stored_nan: dict[str, Array] = {}
     for name, type_ in program.types.items():
@@ -123,28 +160,45 @@ def _stored_nan(program: Program, values: dict[str, Array]) -> Finding:
 
 
 def _vanished_epsilon(program: Program, name: str) -> Iterator[Finding]:
-    """A stored 0 that is added to a divisor, or bounds one, was meant to keep it from 0."""
-    for read, op in uses(program, name):
-        guards = _role(program, read, op) == "addend" or main_function(program, op) in ("max", "clip")
+    if division := _unguarded(program, name):
+        type_ = program.types[name]
+        least = float(ml_dtypes.finfo(type_.dtype).smallest_subnormal)
+        overrides = {name: float(f"{least * 16:.1g}")}
+        message = (
+            f"The constant {name} is stored as 0, as is any epsilon below {number_text(least / 2, 1)} in "
+            f"{type_.element}, so it does not keep 0 away from {division.name}. {offer(overrides)}"
+        )
+        yield Finding("underflow", name, message, "note", overrides=overrides)
+
+
+def _unguarded(program: Program, name: str) -> Op | None:
+    """A stored 0 that is added to a divisor or to what a log reads, or bounds one, was meant to keep it from 0."""
+    for read, op in uses(program, name) if name in program.constants else ():
+        guards = _is_added(program, read, op) or main_function(program, op) in ("max", "clip")
         if guards and (division := _divided_by(program, op)):
-            least = ml_dtypes.finfo(program.types[name].dtype).smallest_subnormal
-            overrides = {name: float(f"{float(least) * 16:.1g}")}
-            message = (
-                f"The constant {name} is stored as 0, as is any epsilon below {number_text(float(least) / 2, 1)} in "
-                f"{program.types[name].element}. It does not keep {division.name} from dividing by 0. {offer(overrides)}"
-            )
-            yield Finding("underflow", name, message, "note", overrides=overrides)
-            return
+            return division
+    return None
+
+
+def _is_added(program: Program, name: str, op: Op) -> bool:
+    return any(
+        isinstance(part, Apply) and part.function == "add" and Value(name) in part.args
+        for part in walk(formula(program, op))
+    )
 
 
 def _divided_by(program: Program, op: Op) -> Op | None:
-    """The op that divides by `op`'s result or by its root, if it does not do so itself."""
-    if "div" in functions(program, op):
+    """The op that divides by `op`'s result or by its root, or takes its log. It may be `op` itself."""
+    if not {"div", "log"}.isdisjoint(functions(program, op)):
         return op
     for read, user in uses(program, op.name):
         onward = list(uses(program, user.name)) if main_function(program, user) in ("sqrt", "pow") else []
         for name, each in [(read, user), *onward]:
-            if _role(program, name, each) == "divisor" or functions(program, each)[:2] == ["div", "sqrt"]:
+            if (
+                _role(program, name, each) == "divisor"
+                or main_function(program, each) in ("log", "rsqrt")
+                or functions(program, each)[:2] == ["div", "sqrt"]
+            ):
                 return each
     return None
 

@@ -61,6 +61,10 @@ class Fault:
         if rows is not None:
             self.rows = rows if self.rows is None else self.rows | rows
 
+    def bare(self) -> "Fault":
+        """A copy that no longer belongs to one run's rows."""
+        return dataclasses.replace(self, rows=None, sources=[])
+
     def absorb(self, other: "Fault") -> None:
         self.affects |= other.affects
         self.through |= other.through
@@ -145,7 +149,7 @@ def _swallowed_nans(runs: Runs) -> list[Hit]:
         # `x != x` asks for NaN on purpose, and so do idioms.
         asks = len(floats) == 1 and sum(name in floats for _, name in op.reads()) > 1
         is_test = op.types and op.types[0].element == "bool" and isinstance(program.definition(op).family, Elementwise)
-        if not is_test or asks or op.name in program.fold_of or not (place := runs.place(op.name)):
+        if not is_test or asks or runs.is_deliberate(op) or not (place := runs.place(op.name)):
             continue
         masks = [np.isnan(pair.wide) for name in floats if (pair := runs.pair(runs.place(name)))]
         if not any(mask.any() for mask in masks) or (result := runs.pair(place)) is None:
@@ -183,7 +187,10 @@ def condensed(runs: Runs, faults: Iterable[Fault]) -> list[Fault]:
         faults, key=lambda each: (-each.key.harm, order[runs.program.node(each.key.name)], each.key.part or 0)
     )
     by_cause: dict[tuple[object, ...], Fault] = {}
+    told = {name for fault in ranked if fault.key.kind == "nan" for name, _ in fault.origins}
     for fault in ranked:
+        if fault.key.kind == "constant" and fault.key.name in told:
+            continue
         # One inf may turn into NaN in a different layer for each row.
         earlier = (each for each in by_cause.values() if each.key.kind == "nan" and each.affects >= fault.affects)
         same = next((each for each in earlier if fault.key.kind == "nan" and each.origins & fault.origins), None)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...core.numbers import is_numeric
+from ...core.ops import operands_of
 from ...core.program import Program
 from ...core.types import Array
 from .space import KEEP, Feature
@@ -15,10 +16,11 @@ _FEW_CELLS = 32
 
 
 def probe_values(program: Program) -> Array:
+    operands = (each for op in program.ops.values() for argument in op.args.values() for each in operands_of(argument))
     constants: dict[float, None] = {}
-    for name, type_ in program.types.items():
-        if name in program.constants and type_.is_float and (type_.cells or 0) <= _FEW_CELLS:
-            value = program.small_constant(name)
+    for operand in filter(program.is_constant, operands):
+        if (type_ := program.type_of(operand)).is_float and (type_.cells or 0) <= _FEW_CELLS:
+            value = program.small_constant(operand)
             constants |= dict.fromkeys(value.ravel().tolist() if is_numeric(value) else ())
     # The largest are the likeliest to lie beyond a narrow type. Those near the end of fp32 stand for infinity.
     usable = np.array(sorted((each for each in constants if 0 < abs(each) < 1e12), key=abs)[-_MOST_CONSTANTS:])
@@ -37,8 +39,7 @@ def probe_points(features: list[Feature], values: Array, most: int) -> Array:
     held_ends = [
         np.where(np.isinf(pair), KEEP, each.held(np.array(pair))) for each, pair in zip(features, ends, strict=True)
     ]
-    is_open = [each.type.is_float and np.isinf([each.low, each.high]).all() for each in features]
-    missing = np.where(is_open, np.nan, KEEP)
+    missing = np.where([feature.may_be_missing for feature in features], np.nan, KEEP)
     table = np.concatenate([np.transpose(held_ends), table[: len(_LIKELIEST)], [missing], table[len(_LIKELIEST) :]])
     # A feature that stands for a whole input would hide that input's columns.
     has_whole = {feature.input for feature in features if feature.index is None}
@@ -46,6 +47,7 @@ def probe_points(features: list[Feature], values: Array, most: int) -> Array:
     together = np.where(is_outer, table, KEEP)
 
     mixtures = _mixtures(table[np.isfinite(table).all(axis=1)], min(_MIXTURES, most // 4) if count > 1 else 0, rng)
+    mixtures = np.concatenate([mixtures, _clusters(features, len(mixtures) // 4, rng)])
     room = max(most - len(mixtures), 1)
     together = together[: max(room // 2, 1)]
     alone = np.full((min(max(room - len(together), 0), table.size), count), KEEP)
@@ -72,3 +74,10 @@ def _mixtures(table: Array, count: int, rng: np.random.Generator) -> Array:
     points = np.where(shared, table[picks[:, :1], np.arange(width)], points)
     density = rng.choice([1, 0.6, min(1, 3 / width)], (count, 1))
     return np.where(rng.random((count, width)) < density, points, KEEP)
+
+
+def _clusters(features: list[Feature], count: int, rng: np.random.Generator) -> Array:
+    """Numbers that are nearly equal and not round, whose differences are mostly rounding."""
+    centres = 10 ** rng.uniform(-1, 3, (count, 1))
+    points = centres * (1 + 10 ** rng.uniform(-4, -1, (count, 1)) * rng.standard_normal((count, len(features))))
+    return np.stack([feature.held(column) for feature, column in zip(features, points.T, strict=True)], axis=1)

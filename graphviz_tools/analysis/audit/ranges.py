@@ -8,6 +8,7 @@ import numpy as np
 from ...core.errors import InputError, UnknownNameError, did_you_mean
 from ...core.expr import Apply, Value
 from ...core.inputs import Inputs
+from ...core.labels import tidy_name
 from ...core.numbers import is_numeric
 from ...core.program import Program
 from ...core.types import Array
@@ -28,7 +29,7 @@ def named_slices(program: Program) -> dict[str, Column]:
     """The columns of inputs that the program cuts out and names itself."""
     found: dict[str, Column] = {}
     for name, op in program.producers.items():
-        if name in program.constants or program.dialect.is_generated(name):
+        if name in program.constants or not program.is_authored(name):
             continue
         match formula(program, op):
             case Apply("slice", [Value(source)], {"index": (slice(start=None | 0), at)}):
@@ -36,8 +37,15 @@ def named_slices(program: Program) -> dict[str, Column]:
                 whole = original(program, source)
                 is_cast = source == whole or main_function(program, program.producers[source]) == "cast"
                 if isinstance(column, int) and is_cast and program.types[whole].shape == program.types[source].shape:
-                    found |= {program.shown[name]: (whole, column)} if whole in program.body.params else {}
+                    found |= {tidy_name(program, name): (whole, column)} if whole in program.body.params else {}
     return found
+
+
+def own_names(program: Program) -> dict[Column, str]:
+    """Those of the names that no other value has taken."""
+    taken = {shown for name, shown in program.shown.items() if tidy_name(program, name) != shown}
+    slices = reversed(named_slices(program).items())
+    return {column: name for name, column in slices if name not in taken}
 
 
 def read_ranges(program: Program, inputs: Inputs, ranges: Mapping[Any, Any] | None) -> dict[str, Bounds]:
@@ -69,7 +77,7 @@ def _column(program: Program, key: Any, features: Mapping[str, Column], widths: 
         if isinstance(column, int | np.integer) and -width <= column < width:
             return name, int(column)
         raise InputError(f"ranges= has {key!r}, but the columns of {name} are 0 to {width - 1}.")
-    shown = program.shown.get(key, key) if isinstance(key, str) else None
+    shown = tidy_name(program, key) if isinstance(key, str) else None
     if key in features or shown in features:
         return features[key if key in features else shown]
     raise UnknownNameError(

@@ -10,7 +10,7 @@ import numpy as np
 from ...core.errors import EvalError
 from ...core.numbers import NARROW_FLOATS, round_to
 from ...core.ops import Op, operands_of
-from ...core.types import Array
+from ...core.types import OBJECT, Array
 from ...engine.execution import Execution
 from ...engine.record import Place
 from ...engine.trace import Trace
@@ -31,15 +31,23 @@ class Runs:
         """`typical` has everyday inputs, if these are extreme. `guessed` says that nobody gave the inputs' sizes."""
         self.declared, self.program, self.inputs = declared, declared.program, declared.inputs
         self.guessed: bool = guessed if typical is None else typical.guessed
+        self.evaluations = 0
+        """How many times an op was run again, or its cells followed, to see what it did."""
         self._typical = typical
         self._scales: dict[str, tuple[float, int]] = {}
 
     @cached_property
-    def wide(self) -> Trace:
+    def wide_execution(self) -> Execution:
+        """The declared run itself, if it has no narrow type."""
+        execution = self.declared.execution
         if not any(type_.dtype in NARROW_FLOATS for type_ in self.program.types.values()):
-            return self.declared
-        settings = dataclasses.replace(self.declared.execution.settings, precision="fp32")
-        return Trace(Execution(self.program, self.inputs, settings), 0).at(np.inf)
+            return execution
+        return Execution(self.program, self.inputs, dataclasses.replace(execution.settings, precision="fp32"))
+
+    @cached_property
+    def wide(self) -> Trace:
+        is_same = self.wide_execution is self.declared.execution
+        return self.declared if is_same else Trace(self.wide_execution, self.wide_execution.advance())
 
     def place(self, name: str, position: int | None = None) -> Place | None:
         """Where the declared run had last put a value at `position`, or at its end."""
@@ -79,9 +87,17 @@ class Runs:
     def dtype(self, name: str) -> np.dtype[Any]:
         return self.declared.execution.settings.dtype(self.program, name)
 
-    def step(self, place: Place, fold: bool = False) -> "Step":
-        op = self.program.producers[place[0]]
-        return Step(self, self.program.folds[op.name].op if fold else op, place)
+    def step(self, place: Place) -> "Step":
+        return Step(self, self.program.producers[place[0]], place)
+
+    def idiom(self, place: Place) -> "Step | None":
+        """The idiom that ends in a value, if it makes NaNs or infs on purpose. Other idioms are seen op by op."""
+        fold = self.program.folds.get(self.program.node(place[0]))
+        return Step(self, fold.op, place) if fold and fold.absorbs_nonfinite else None
+
+    def is_deliberate(self, op: Op) -> bool:
+        """Whether an op is part of such an idiom."""
+        return op.name in self.program.fold_of and self.program.fold_of[op.name].absorbs_nonfinite
 
     @cached_property
     def _wide_positions(self) -> dict[tuple[Op, tuple[int, ...]], int]:
@@ -109,6 +125,8 @@ class Operand:
     """Its position among the operands of a parameter that takes several."""
     name: str | None
     """None for a literal."""
+    is_data: bool
+    """It is neither a literal nor a constant."""
     declared: Array
     wide: Array
 
@@ -121,6 +139,7 @@ class Step:
         self.result = op.results.index(place[0])
         self.call = runs.declared.execution.call(op, place[1])
         self.family = runs.program.site(op).definition.family
+        self._without: dict[np.ufunc, Array] = {}
 
     @cached_property
     def operands(self) -> list[Operand]:
@@ -134,7 +153,7 @@ class Step:
                 is_computed = name is not None and name not in self._runs.program.constants
                 pair = self._runs.pair(self._runs.place(name, self.place[1])) if name and is_computed else None
                 wide = pair.wide if pair and pair.wide.shape == declared.shape else declared
-                found.append(Operand(param, slot, name, declared, wide))
+                found.append(Operand(param, slot, name, is_computed, declared, wide))
         return found
 
     @cached_property
@@ -144,6 +163,7 @@ class Step:
 
     def evaluate(self, value_of: Callable[[Operand], Array]) -> Array:
         """The unrounded result for other values of the numeric operands."""
+        self._runs.evaluations += 1
         args = {param: list(_each(value)) for param, value in self.call.args.items()}
         for operand in self.operands:
             args[operand.param][operand.slot] = value_of(operand)
@@ -156,11 +176,33 @@ class Step:
             raise EvalError(f"{self.op.type} gives no numbers.")
         return result
 
+    def without(self, is_so: np.ufunc, constants: bool = True) -> Array:
+        """The result if the operands' NaNs, or their infs, were ordinary numbers. `constants` includes theirs."""
+
+        def cleaned(operand: Operand) -> Array:
+            is_cleaned = operand.declared.dtype.kind == "f" and (constants or operand.is_data)
+            return np.where(is_so(operand.declared), 1, operand.declared) if is_cleaned else operand.declared
+
+        if not constants:
+            return self.evaluate(cleaned)
+        if is_so not in self._without:
+            self._without[is_so] = self.evaluate(cleaned)
+        return self._without[is_so]
+
+    @cached_property
+    def is_opaque(self) -> bool:
+        """Whether it reads a list, a labelled tensor or the like, whose cells cannot be followed."""
+        return any(
+            self._runs.program.types[name].dtype == OBJECT and numbers(self._runs.declared.peek(name)) is None
+            for _, name in self.op.reads()
+        )
+
     def rounded(self, result: Array) -> Array:
         return round_to(round_to(result, self._runs.dtype(self.place[0])), result.dtype)
 
     def behind(self, cells: Array) -> Iterator[tuple[Operand, Array]]:
         """The cells of each operand that `cells` of the result depend on."""
+        self._runs.evaluations += 1
         masks = self.call.depends(cells, self.result)
         for operand in self.operands:
             if operand.param in masks:

@@ -6,9 +6,11 @@ import numpy as np
 
 from ...core.findings import Finding, Severity
 from ...core.ops import Op
+from ...core.program import Program
 from ...core.types import Array, integer_range
 from .drift import row_numbers
-from .runs import Runs
+from .meaning import main_function, uses
+from .runs import Runs, Step
 
 _SERIOUS_SHARE = 0.1
 _WASTED_BITS = 3
@@ -24,21 +26,33 @@ def saturation_findings(runs: Runs) -> Iterator[Finding]:
         place = runs.place(op.name)
         if place is None or (pair := runs.pair(place)) is None or not pair.declared.size:
             continue
-        clipped = np.broadcast_to(saturation(runs.step(place).call), pair.declared.shape)
-        yield from _clipped(runs, op, pair.declared, clipped) if clipped.any() else _wasted(op, pair.declared)
+        step = runs.step(place)
+        if any(np.isnan(operand.declared).any() for operand in step.operands):
+            continue
+        clipped = np.broadcast_to(saturation(step.call), pair.declared.shape)
+        yield from _clipped(runs, step, pair.declared, clipped) if clipped.any() else _wasted(op, pair.declared)
 
 
-def _clipped(runs: Runs, op: Op, value: Array, clipped: Array) -> Iterator[Finding]:
-    element = op.types[0].element
+def _clipped(runs: Runs, step: Step, value: Array, clipped: Array) -> Iterator[Finding]:
+    op, element = step.op, step.op.types[0].element
     low, high = integer_range(element)
     above = clipped & (value > (low + high) / 2)
     ends = [f"{_share(cells)} at {end}" for cells, end in ((above, high), (clipped & ~above, low)) if cells.any()]
     message = f"{op.type} saturates: {_share(clipped)} of its cells are clipped to {element} ({' and '.join(ends)})."
-    # Clipping at the low end is also how a quantised network does its ReLU.
-    severity: Severity = "warning" if above.mean() >= _SERIOUS_SHARE and not runs.guessed else "note"
+    lost = above if _may_be_relu(runs.program, step, low) else clipped
+    severity: Severity = "warning" if lost.mean() >= _SERIOUS_SHARE and not runs.guessed else "note"
     if severity == "warning":
         message += " Check its scale."
+    elif not lost.any():
+        message += " At the low end, that may be its ReLU."
     yield Finding("saturation", op.name, message, severity, rows=row_numbers(runs.rows(clipped)))
+
+
+def _may_be_relu(program: Program, step: Step, low: int) -> bool:
+    """Clipping at a zero point that is the least value is how a quantised network does its ReLU."""
+    quantisation = program.dialect.describe(step.call).quantisation
+    readers = {main_function(program, op) for _, op in uses(program, step.op.name)}
+    return quantisation is None or quantisation[1] == low or not readers.isdisjoint({"clip", "max", "relu"})
 
 
 def _share(cells: Array) -> str:

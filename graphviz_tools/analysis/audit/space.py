@@ -22,10 +22,11 @@ from ...engine.execution import Execution
 from ...engine.settings import Settings
 from ...tables import sample_inputs
 from ...tables.shapes import batch_size
-from .ranges import Bounds, named_slices, read_ranges
+from .ranges import Bounds, own_names, read_ranges
 
 KEEP = np.inf
 _MOST_FEATURES = 256
+_MOST_COLUMNS = 65
 _TYPICAL_ROWS = 64
 _TYPICAL_CELLS = 2**16
 
@@ -56,8 +57,14 @@ class Feature:
         low, high = integer_range(self.type.element) if self.type.is_integer else (0, 1)
         return np.clip(np.round(values), max(low, np.ceil(self.low)), min(high, np.floor(self.high)))
 
-    def is_unbounded(self, value: float) -> bool:
-        return bool(np.isinf(self.high if value > 0 else self.low))
+    @property
+    def may_be_missing(self) -> bool:
+        return self.type.is_float and bool(np.isinf([self.low, self.high]).all())
+
+    @property
+    def is_column(self) -> bool:
+        """Whether it means something by itself, as a table's column does and a pixel does not."""
+        return self.index is not None and len(self.index) < 2 and (self.type.shape or (0,))[-1] in range(_MOST_COLUMNS)
 
 
 class Space:
@@ -180,11 +187,11 @@ class Space:
         headers = self._sample.features.get(name, ())
         if len(place) == 1 and len(headers) == shape[1]:
             return headers[place[0]]
-        if self.is_stacked and np.prod(shape[1:]) == 1 or not shape:
+        if not shape or (self.is_stacked and np.prod(shape[1:]) == 1):
             return shown
         cell = f"{shown}[{', '.join([':' if self.is_stacked else '0', *map(str, place)])}]"
-        return f"{self._own_names[name, place[0]]} ({cell})" if (name, *place) in self._own_names else cell
+        return self._own_names.get((name, *place), cell)
 
     @cached_property
     def _own_names(self) -> dict[tuple[Any, ...], str]:
-        return {column: name for name, column in reversed(named_slices(self.program).items())}
+        return own_names(self.program)

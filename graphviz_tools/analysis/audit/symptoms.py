@@ -21,7 +21,7 @@ _SLIGHT = 0.005
 @dataclass(frozen=True, eq=False)
 class Symptom:
     grade: Literal["nonfinite", "wrong", "slight", "largest", "swallowed"]
-    """The "largest" error may be ordinary rounding. A "swallowed" NaN is one that a comparison turned into an answer."""
+    """The "largest" error may be ordinary rounding. A comparison turned a "swallowed" NaN into an answer."""
     place: Place
     cells: Array
     affects: tuple[str, ...]
@@ -75,7 +75,7 @@ def _at_the_frontier(runs: Runs) -> Iterator[Symptom]:
     places: dict[Place, None] = {}
     for name, position in record.failures:
         op = program.producers.get(name)
-        if op and op.name not in program.fold_of and not isinstance(program.definition(op).family, Select):
+        if op and not runs.is_deliberate(op) and not isinstance(program.definition(op).family, Select):
             read = (runs.place(operand, position) for _, operand in op.reads() if operand not in program.constants)
             places |= dict.fromkeys(place for place in read if place and place not in record.failures)
     for place in places:

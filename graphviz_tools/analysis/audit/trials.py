@@ -1,13 +1,12 @@
-"""Runs points, and narrows one that shows a fault down to the fewest features and the exact boundary."""
+"""Runs points, counts what that costs, and narrows one that shows a fault down to the fewest features."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from ...core.inputs import Inputs
-from ...core.types import Array, Type
+from ...core.types import Array
 from ...engine.execution import Execution
 from ...engine.settings import Settings
 from ...engine.trace import Trace
@@ -24,17 +23,12 @@ _MOST_ROWS = 4096
 _MOST_NEEDED = 6
 
 
-class Edge(NamedTuple):
-    """Two neighbouring numbers."""
-
-    inside: float
-    outside: float
-
-
 class Trials:
     def __init__(self, space: Space, settings: Settings) -> None:
         self.space, self._settings = space, settings
         self.spent = 0.0
+        self.deadline = np.inf
+        """What `spent` may reach while a fault is narrowed down."""
         self.typical = Runs(self.run(space.typical), guessed=space.is_guessed)
         execution, program = self.typical.declared.execution, space.program
         self._usual = execution
@@ -53,59 +47,61 @@ class Trials:
         return Trace(Execution(self.space.program, inputs, self._settings), 0).at(most_steps)
 
     def alone(self, point: Array) -> Runs:
-        self.spent += self.point_cost + self._run_cost * self.space.is_stacked
+        self.spent += self._cost(1)
         return Runs(self.run(self.space.alone(point)), self.typical)
+
+    def reproduced(self, key: Key, point: Array) -> tuple[Runs, Fault] | None:
+        """The fault in a run of one point, in shapes that the program takes as they are."""
+        runs = self.alone(point)
+        return next(((runs, fault) for fault in self._faults_of(runs, 1) if fault.key == key), None)
 
     def faults(self, points: Array) -> Iterator[tuple[Fault, Array]]:
         """The faults of up to `chunk` points, each with the points that show it."""
         if not self.space.is_stacked:
-            yield from ((fault, np.ones(1, bool)) for fault in find_faults(self.alone(points[0]), False))
+            yield from ((fault, np.ones(1, bool)) for fault in self._faults_of(self.alone(points[0]), 1))
             return
-        self.spent += self._run_cost + len(points) * self.point_cost
-        for fault in find_faults(Runs(self.run(self.space.stacked(points)), self.typical), False):
+        self.spent += self._cost(len(points))
+        for fault in self._faults_of(Runs(self.run(self.space.stacked(points)), self.typical), len(points)):
             yield fault, np.ones(len(points), bool) if fault.rows is None else fault.rows
 
-    def first_without(self, key: Key, points: Array) -> int:
-        """The number of leading points that all show a fault."""
-        for start in range(0, len(points), self.chunk):
-            chunk = points[start : start + self.chunk]
-            shown = np.zeros(len(chunk), bool)
-            for fault, rows in self.faults(chunk):
-                # How wrong is wrong is a matter of degree, and no boundary.
-                if fault.key == key or (fault.key[:3] == key[:3] and key.harm in (Harm.SLIGHT, Harm.WRONG)):
-                    shown |= rows
-            if not shown.all():
-                return start + int(np.argmin(shown))
-        return len(points)
+    def leading(self, key: Key, points: Array) -> int:
+        """How many of up to `chunk` points show a fault, before the first that does not."""
+        shown = np.zeros(len(points), bool)
+        for fault, rows in self.faults(points):
+            # How wrong is wrong is a matter of degree, and no boundary.
+            if fault.key == key or (fault.key[:3] == key[:3] and key.harm in (Harm.SLIGHT, Harm.WRONG)):
+                shown |= rows
+        return len(points) if shown.all() else int(np.argmin(shown))
 
     def simplest(self, key: Key, point: Array) -> Array:
-        """`point`, with as many features back at their everyday values as the fault allows."""
+        """`point`, with as many features back at their everyday values as the fault and the budget allow."""
         edited = np.flatnonzero(point != KEEP)
         edited = edited[np.argsort(-np.abs(point[edited]), kind="stable")]
         for _ in range(_MOST_NEEDED):
-            if not edited.size:
-                break
-            points = np.repeat(point[None], len(edited), axis=0)
-            points[:, edited] = np.where(np.tri(len(edited), dtype=bool), KEEP, point[edited])
-            dropped = self.first_without(key, points)
-            point, edited = points[dropped - 1] if dropped else point, edited[dropped + 1 :]
+            dropped = self._droppable(key, point, edited)
+            point = point.copy()
+            point[edited[:dropped]] = KEEP
+            edited = edited[dropped + 1 :]
         return point
 
-    def edge(self, key: Key, point: Array, moved: Array, limit: float) -> Edge | None:
-        """Where a fault ends as the features in `moved` go from their value at `point` to `limit`, if it does."""
-        number, value_of = _numbering(self.features[moved[0]].type)
-        inside, outside, is_bounded = number(point[moved[0]]), number(limit), False
-        while abs(outside - inside) > is_bounded:
-            parts = min(self.chunk, 64) + is_bounded
-            cuts = [inside + (outside - inside) * part // parts for part in range(1, parts + (not is_bounded))]
-            cuts = [cut for cut in dict.fromkeys(cuts) if cut != inside and (cut != outside or not is_bounded)]
+    def _droppable(self, key: Key, point: Array, edited: Array) -> int:
+        """How many of the first of `edited` the fault can do without."""
+        enough, too_many = 0, len(edited) + 1
+        while too_many - enough > 1 and self.spent < self.deadline:
+            cuts = np.linspace(enough, too_many, min(self.chunk, too_many - enough - 1) + 2)[1:-1].round().astype(int)
             points = np.repeat(point[None], len(cuts), axis=0)
-            points[:, moved] = np.array([value_of(cut) for cut in cuts])[:, None]
-            count = self.first_without(key, points)
-            inside = cuts[count - 1] if count else inside
-            if count < len(cuts):
-                outside, is_bounded = cuts[count], True
-        return Edge(value_of(inside), value_of(outside)) if is_bounded else None
+            points[:, edited] = np.where(np.arange(len(edited)) < cuts[:, None], KEEP, point[edited])
+            count = self.leading(key, points)
+            enough, too_many = [enough, *cuts][count], [*cuts, too_many][count]
+        return enough
+
+    def _cost(self, points: int) -> float:
+        return points * self.point_cost + self._run_cost * self.space.is_stacked
+
+    def _faults_of(self, runs: Runs, points: int) -> list[Fault]:
+        faults = find_faults(runs, thorough=False)
+        self.spent += self._cost(points) * runs.evaluations / max(runs.declared.position, 1)
+        return faults
 
     def _tamed(self, features: list[Feature]) -> list[Feature]:
         """Features that are indices, sizes or counts of turns stay at 0 and 1, unless the user gave their range."""
@@ -140,18 +136,3 @@ class Trials:
             else each
             for at, each in enumerate(features)
         ]
-
-
-def _numbering(type_: Type) -> tuple[Callable[[float], int], Callable[[int], float]]:
-    """To and from whole numbers that count a type's values in order."""
-    if not type_.is_float:
-        return int, float
-    bits = np.dtype(f"u{type_.dtype.itemsize}")
-
-    def number(value: float) -> int:
-        return int(np.array(abs(value), type_.dtype).view(bits)) * (-1 if value < 0 else 1)
-
-    def value_of(count: int) -> float:
-        return float(np.array(abs(count), bits).view(type_.dtype)) * (-1 if count < 0 else 1)
-
-    return number, value_of

@@ -1,6 +1,7 @@
 """Faults in words: what the op did to which numbers, what led to that, and what came of it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import ml_dtypes
@@ -17,9 +18,13 @@ from ..formulas.parts import Part
 from .blame import Hit
 from .faults import Fault, Harm, is_entry
 from .meaning import functions
-from .runs import Runs
+from .ranges import Column, own_names
+from .runs import Operand, Runs
 
 _MOST_FEATURE_STEPS = 64
+# Functions that pass the end of fp32 from modest operands. Any other needs operands near its square root.
+_GROWING = frozenset({"exp", "pow", "sinh", "cosh", "prod"})
+_HUGE = 1e12
 _OUT_OF_DOMAIN = {
     "log": "log of a negative",
     "sqrt": "square root of a negative",
@@ -46,20 +51,18 @@ def is_pole(runs: Runs, hit: Hit) -> bool:
     """Whether an inf comes from a zero, as in 1 / 0 and log(0), rather than from large numbers."""
     if hit.kind != "overflow" or hit.place[0] not in runs.program.producers:
         return False
-    operands = _operands_at(runs, hit).items()
-    return any(value == 0 and name not in runs.program.constants for name, value in operands)
+    step, cell = runs.step(hit.place), first_cell(hit.cells)
+    if np.isfinite(step.exact[cell]) or not _GROWING.isdisjoint(functions(runs.program, step.op)):
+        return False
+    return all(np.abs(each.declared[used]).max(initial=0) < _HUGE for each, used in step.behind(_only(hit.cells)))
 
 
-def _operands_at(runs: Runs, hit: Hit) -> dict[str, Any]:
-    """The float operands of an elementwise op at the hit's first cell, by name."""
+def _operands_at(runs: Runs, hit: Hit) -> list[tuple[Operand, tuple[int, ...]]]:
+    """The float operands of an elementwise op, each with its cell behind the hit's first."""
     step = runs.step(hit.place)
-    if not isinstance(step.family, Elementwise):
-        return {}
-    return {
-        operand.name or operand.param: operand.declared[first_cell(used)]
-        for operand, used in step.behind(_only(hit.cells))
-        if operand.declared.dtype.kind == "f" and used.sum() == 1
-    }
+    used = step.behind(_only(hit.cells)) if isinstance(step.family, Elementwise) else ()
+    found = {each.name or each.param: (each, first_cell(cells)) for each, cells in used if cells.sum() == 1}
+    return [(each, cell) for each, cell in found.values() if each.declared.dtype.kind == "f"]
 
 
 def _only(cells: Array) -> Array:
@@ -91,8 +94,20 @@ class Wording:
         return " ".join(filter(None, sentences))
 
     def features(self, hit: Hit) -> list[str]:
-        """The input features behind a hit's first cell, as far as cell-by-cell ops lead back to any."""
-        runs, found = self._runs, {}
+        """The input features behind a hit's first cell, by the names that the table or the program gives them."""
+        return [self._own_name(part) or self._names.part(part) for part in self._columns(hit)]
+
+    def _own_name(self, part: Part) -> str | None:
+        return None if self._names.feature(part.name, part.column) else self._own_names.get((part.name, part.column))
+
+    @cached_property
+    def _own_names(self) -> dict[Column, str]:
+        return own_names(self._program)
+
+    def _columns(self, hit: Hit) -> list[Part]:
+        """Those behind a hit's first cell, as far as cell-by-cell ops lead back to any."""
+        runs = self._runs
+        found: dict[tuple[str, int], Part] = {}
         stack: list[tuple[Place | None, Array]] = [(hit.place, _only(hit.cells))]
         for _ in range(_MOST_FEATURE_STEPS):
             if not stack:
@@ -103,9 +118,9 @@ class Wording:
             name = (place := runs.declared.execution.record.root(place))[0]
             if name in self._program.body.params:
                 column = first_cell(cells)[1] if cells.ndim == 2 and cells.shape[1] > 1 else None
-                found[name, column or 0] = self._names.part(Part(name, column))
+                found[name, column or 0] = Part(name, column)
             elif name in self._program.producers:
-                step = runs.step(place, fold=self._program.node(name) in self._program.folds)
+                step = runs.idiom(place) or runs.step(place)
                 if not isinstance(step.family, Elementwise | Movement):
                     break
                 stack += [(runs.place(each.name, place[1]), used) for each, used in step.behind(cells) if each.name]
@@ -117,7 +132,8 @@ class Wording:
         if hit.kind == "constant":
             return f"The constant {name} is stored as {_text(declared)}{self._in_cells(hit)}."
         if is_entry(self._runs, name):
-            subject = next(iter(self.features(hit)), name)
+            part = next(iter(self._columns(hit)), Part(name, None))
+            subject = self._names.part(part) + (f" ({own})" if (own := self._own_name(part)) else "")
             return f"{subject} = {_text(wide)} {self._becomes(hit, declared)}."
         op, step = self._program.producers[name], self._runs.step(hit.place)
         where = self._where(hit)
@@ -126,7 +142,7 @@ class Wording:
         if hit.kind == "flip":
             return f"Ordinary rounding flips {op.type}{where}."
         if is_pole(self._runs, hit):
-            reason = "the log of 0" if "log" in functions(self._program, op) else "a division by 0"
+            reason = "the log of 0" if "log" in op.kind.lower() else "a division by 0"
             return f"{op.type} makes {_text(declared)} from {reason}{where}."
         exact = step.exact[cell]
         if hit.kind == "precision":
@@ -146,20 +162,21 @@ class Wording:
         return f"is rounded to {_text(declared)} in {element}" if hit.kind == "precision" else f"is NaN in {element}"
 
     def _where(self, hit: Hit) -> str:
-        shown = self._program.shown
-        operands = _operands_at(self._runs, hit)
-        if hit.kind == "flip":
-            step = self._runs.step(hit.place)
-            texts = [
-                f"{shown[each.name]} = {number_text(each.wide[cell])} becomes {number_text(each.declared[cell])}"
-                for each, used in step.behind(_only(hit.cells))
-                if each.name in operands and each.name and each.wide[cell := first_cell(used)] != each.declared[cell]
-            ]
-        else:
-            texts = [f"{shown.get(name, name)} = {_text(value)}" for name, value in operands.items()]
-        features = [name for name in self.features(hit) if not any(text.startswith(f"{name} =") for text in texts)]
+        """The operands of the hit's first cell, and the features that they come from."""
+        texts = {}
+        for operand, cell in _operands_at(self._runs, hit):
+            declared, wide = operand.declared[cell], operand.wide[cell]
+            name = self._program.shown[operand.name] if operand.name and operand.is_data else None
+            if hit.kind == "flip" and name and declared != wide:
+                texts[name] = f"{name} = {number_text(wide)} becomes {number_text(declared)}"
+            elif hit.kind != "flip":
+                constant = "the constant" if len(operand.param) == 1 else operand.param
+                texts[name or operand.param] = (
+                    f"{name} = {_text(declared)}" if name else f"{constant} is {_text(declared)}"
+                )
+        features = [name for name in self.features(hit) if name not in texts]
         origin = f" (from {brief(features, 3)})" if features and hit.kind != "nan" else ""
-        return f", where {' and '.join(texts[:3])}{origin}" if texts else origin
+        return f", where {' and '.join(list(texts.values())[:3])}{origin}" if texts else origin
 
     def _nan_reason(self, hit: Hit) -> str:
         step = self._runs.step(hit.place)
@@ -198,6 +215,8 @@ class Wording:
         if own_rows is not None and self._runs.rows(cells) is not None:
             in_row = cells & (np.arange(len(cells)) == np.argmax(own_rows)).reshape(-1, *[1] * (cells.ndim - 1))
             cells = in_row if in_row.any() else cells
+        if fault.key.harm == Harm.NAN and (pair := self._runs.pair(symptom.place)):
+            cells = is_nan if (is_nan := cells & np.isnan(pair.declared)).any() else cells
         declared, wide = self._values(symptom.place, first_cell(cells))
         rows = candidates(self._runs, fault.rows) if self._names_rows and symptom.grade != "largest" else ""
         if symptom.grade == "swallowed":

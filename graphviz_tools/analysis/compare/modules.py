@@ -203,7 +203,7 @@ class _Pairing:
                 self.values.setdefault(output, name)
 
     def _mark_fused(self) -> None:
-        """A module that has weights but no op was folded into another. So was one that no scope names, if ops have any."""
+        """A module with weights but no op was folded into another. So was one that no scope names, if ops have any."""
         scopes = {
             _words(".".join(op.scope[: depth + 1]))
             for op in self._program.ops.values()

@@ -77,7 +77,8 @@ class Remedy:
             if self.is_minimal
             else f"The budget of {self.runs:,} runs ran out, so fewer may do: raise runs=."
         )
-        return f"Keep {counted(len(self.ops), 'op')} in fp32 to bring the outputs {within}.{change * (before > after)} {extent}"
+        keep = f"Keep {counted(len(self.ops), 'op')} in fp32 to bring the outputs {within}."
+        return f"{keep}{change * (before > after)} {extent}"
 
     def _stand_ins(self) -> str:
         if not self.overrides:
