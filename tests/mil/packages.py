@@ -44,7 +44,7 @@ def entry(number, key, *value):
 
 def tensor_type(element, shape):
     sizes = [field(3, field(2) if size is None else field(1, field(1, size))) for size in shape]
-    return field(1, field(1, DATA_TYPES[element]), field(2, len(shape)), *sizes)
+    return field(1, field(1, DATA_TYPES[element]), field(2, len(shape)) if shape else b"", *sizes)
 
 
 def declared(name, type_):

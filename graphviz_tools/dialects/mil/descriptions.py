@@ -57,12 +57,9 @@ def _is_compressed(op: Op) -> bool:
 
 
 def _stages(program: Program, op: Op) -> list[Op]:
-    """A weight that is both pruned and palettised, say, is expanded by one op after another."""
-    stages = [op]
-    for stage in stages:
-        producers = (program.producers.get(name) for _, name in stage.reads())
-        stages += dict.fromkeys(each for each in producers if each and _is_compressed(each) and each not in stages)
-    return stages
+    """A weight that is both pruned and palettised, say, is expanded by two ops, one after the other."""
+    producers = dict.fromkeys(program.producers.get(name) for _, name in op.reads())
+    return [op, *(each for each in producers if each and _is_compressed(each))]
 
 
 def _stored_types(program: Program, op: Op) -> Iterator[Type]:

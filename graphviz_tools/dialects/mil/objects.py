@@ -10,10 +10,10 @@ import numpy as np
 
 from ...core.errors import LoadError
 from ...core.numbers import round_to
-from ...core.ops import Argument, Block, Literal, Op
+from ...core.ops import Argument, Block, Literal, Op, Unreadable
 from ...core.types import DTYPES, FlexibleShape, Type
 from .folders import DiskFolder
-from .model import Function, Model, Unreadable, colour_layout, shaped_literal, statement, with_shapes
+from .model import Function, Model, colour_layout, shaped_literal, statement, with_shapes
 from .printed import printed_type
 from .scopes import Scopes, add_scopes
 from .specification import read_specification

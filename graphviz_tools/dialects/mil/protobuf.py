@@ -6,11 +6,11 @@ import numpy as np
 
 from ...core.limits import limits
 from ...core.numbers import round_to
-from ...core.ops import Argument, Block, Literal, Op, Operand
+from ...core.ops import Argument, Block, Literal, Op, Operand, Unreadable
 from ...core.types import DTYPES, Array, Type
 from .blobs import Weights, decode, stored_bytes
-from .model import Function, Unreadable, object_type, shaped_literal, statement
-from .wire import Message, WireError
+from .model import Function, object_type, shaped_literal, statement
+from .wire import Message, WireError, named, sole_string
 
 _ELEMENTS = {
     1: "bool",
@@ -37,6 +37,8 @@ _ELEMENTS = {
     39: "uint3",
 }
 _FLOATS, _INTS, _BOOLS, _STRINGS, _LONG_INTS, _DOUBLES, _BYTES = range(1, 8)
+_STRING_TYPE = b"\x12\x04\x0a\x02\x08\x02"
+"""How a Value starts if it is one string."""
 
 
 def read_function(data: bytes, weights: Weights) -> Function:
@@ -64,8 +66,8 @@ class _Reader:
         return Block(dict(map(self.declaration, block.chunks(1))), ops, tuple(block.strings(2)))
 
     def declaration(self, data: bytes) -> tuple[str, Type]:
-        named = Message(data)
-        return named.string(1), self._type(named.chunk(2))
+        name, type_ = named(data)
+        return name, self._type(type_)
 
     def _op(self, op: Message, depth: int) -> Op:
         op_type = op.string(1)
@@ -73,15 +75,17 @@ class _Reader:
         attrs = {}
         for key, data in op.entries(5).items():
             if key == "name":
-                attrs[key] = Message(data).message(3).message(1).message(_STRINGS).string(1)
+                attrs[key] = _label(data)
             elif op_type.startswith("const"):
                 args[key] = self._literal(data)
             elif (value := self._literal(data).value) is not None:
                 attrs[key] = str(value)[:1000]
-        blocks = [self.block(chunk, depth + 1) for chunk in op.chunks(4)]
+        blocks = [self.block(chunk, depth + 1) for chunk in op.chunks(4)] if 4 in op else ()
         return statement(op_type, args, [self.declaration(chunk) for chunk in op.chunks(3)], attrs, blocks)
 
     def _argument(self, data: bytes) -> Argument:
+        if name := sole_string(data, 1, 1):
+            return name
         operands: list[Operand] = [
             binding.string(1) if 1 in binding else self._literal(binding.chunk(2))
             for binding in Message(data).messages(1)
@@ -127,6 +131,11 @@ class _Reader:
             if all(item.load is None for item in items):
                 return Literal(type_, [cell for item in items for cell in item.value.reshape(-1).tolist()])
         return _tensor(type_, immediate)
+
+
+def _label(value: bytes) -> str:
+    short = sole_string(value.removeprefix(_STRING_TYPE), 3, 1, _STRINGS, 1)
+    return short or Message(value).message(3).message(1).message(_STRINGS).string(1)
 
 
 def _size(dimension: Message) -> int | None:

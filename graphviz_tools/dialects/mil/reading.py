@@ -6,14 +6,14 @@ from ...core.dialect import Dialect
 from ...core.errors import LoadError, did_you_mean
 from ...core.findings import Finding, brief, counted
 from ...core.linking import link
-from ...core.ops import Block
+from ...core.ops import Block, Unreadable
 from ...core.program import Program
 from ...core.source import Source
 from .bundles import read_compiled, read_folder, read_zip
 from .folders import DiskFolder, ZipFolder
 from .inference import infer_opset, infer_types
 from .listing import write_listing
-from .model import OPSETS, Model, Unreadable, literals_of, mark_states
+from .model import OPSETS, Model, literals_of, mark_states
 from .objects import read_object
 from .printed import parse_printed
 from .recognition import form_of
@@ -35,7 +35,9 @@ def read(dialect: Dialect, source: Source, name: str | None) -> Program:
     text = function.text or write_listing(source.name, name, version, body)
     mark_states(body)
     link(body, text)
-    findings += [*infer_types(body, function.lost), *_unreadable_constants(body)]
+    if not text.generated:
+        findings += infer_types(body, function.lost)
+    findings += _unreadable_constants(body)
     details = {"images": function.images}
     return Program(dialect, body, text, source.name, version, name, names, tuple(findings), details=details)
 

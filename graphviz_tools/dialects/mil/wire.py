@@ -7,6 +7,8 @@ import numpy as np
 from ...core.types import Array
 
 _FIXED_SIZES = {1: 8, 5: 4}
+_FIRST, _SECOND = 0x0A, 0x12
+"""The keys of fields 1 and 2, where they hold bytes."""
 
 
 class WireError(ValueError):
@@ -91,7 +93,32 @@ class Message(dict[int, list[Any]]):
 
     def entries(self, number: int) -> dict[str, bytes]:
         """A map from strings to messages, in the order of its keys, since the file's order means nothing."""
-        return dict(sorted((entry.string(1), entry.chunk(2)) for entry in self.messages(number)))
+        return dict(sorted(map(named, self.chunks(number)))) if number in self else {}
+
+
+# Most of a program is tiny messages of one or two short fields, which these two read without building a Message.
+
+
+def named(data: bytes) -> tuple[str, bytes]:
+    """A message of a string and a message, such as a map's entry."""
+    size = len(data)
+    end = data[1] + 2 if 3 < size < 128 and data[0] == _FIRST else size
+    if end + 1 < size and data[end] == _SECOND and data[end + 1] == size - end - 2:
+        return data[2:end].decode("utf-8", "replace"), data[end + 2 :]
+    message = Message(data)
+    return message.string(1), message.chunk(2)
+
+
+def sole_string(data: bytes, *path: int) -> str | None:
+    """The string at the end of a path of field numbers, if it is short and there is nothing else on the way."""
+    at, size = 0, len(data)
+    if not 2 * len(path) <= size < 128:
+        return None
+    for number in path:
+        at += 2
+        if data[at - 2] != number << 3 | 2 or data[at - 1] != size - at:
+            return None
+    return data[at:].decode("utf-8", "replace")
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
