@@ -13,7 +13,7 @@ from ..core.files import replacing
 from ..core.loading import dialects
 from ..core.program import Program
 from ..engine.trace import Trace, run
-from ..tables import read_inputs, sample_inputs
+from ..tables import inputs_or_samples, read_inputs
 from .graph.still import program_or_trace, still_drawing, still_model
 from .graph.svg import to_svg
 from .graph.text import printable
@@ -68,7 +68,7 @@ def _traced(subject: Subject, inputs: Any) -> Trace:
     """With no inputs, a program runs on samples."""
     if isinstance(subject, Trace):
         return subject if inputs is None else run(subject.program, inputs, precision=subject.precision)
-    return run(subject, sample_inputs(subject) if inputs is None else inputs)
+    return run(subject, inputs_or_samples(subject, inputs))
 
 
 def _lowered(dialect: Dialect, subject: Subject, inputs: Any) -> str:
@@ -80,8 +80,10 @@ def _write_reproducer(trace: Trace, name: str, folder: Path) -> None:
     program = trace.program
     if (op := program.ops.get(program.node(name))) is None or op.name in program.constants:
         raise InputError(f"{name} is an input or a constant. Name an op to cut out.")
+    if (position := trace.born(op.name)) is None:
+        raise InputError(f"{name} has not been evaluated in this run, so it has no inputs to cut out with it.")
     try:
-        program.dialect.reproducer(trace.call(op.name), [trace.value(result) for result in op.results], folder)
+        program.dialect.reproducer(program, op, trace.at(position).value, folder)
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror or error}.") from None
 

@@ -11,7 +11,7 @@ from ...core.program import Program
 from .groups import Group, Item, crossings, narrowest, nodes_of
 from .layers import Stretch, by_repetition, by_scope, by_weights
 from .modules import Path, common_title, scope_path, weight_paths
-from .sizes import size_nodes, with_sizes_folded
+from .sidelines import beside_users, prepared_weights, size_nodes
 
 _READABLE = 40
 """Up to this many boxes are left as they are."""
@@ -36,6 +36,7 @@ class Outline:
             if edge.source in self.sources and edge.target in self.sources:
                 self.sources[edge.target].append(edge.source)
         self._sizes = size_nodes(program)
+        self._prepared = prepared_weights(program)
         inputs, ops = list(program.body.params), self._block(program.body)
         self.is_flat = len(ops) <= (_READABLE_RANKER if program.labels else _READABLE)
         """It is small enough to show with no layers or sections."""
@@ -43,17 +44,26 @@ class Outline:
 
     @cached_property
     def parents(self) -> dict[str, tuple[Group, ...]]:
-        """The groups around each node, outermost first."""
+        """The groups around each node, outermost first. Nodes are in the order of `items`."""
         parents: dict[str, tuple[Group, ...]] = {}
-        stack: list[tuple[Sequence[Item], tuple[Group, ...]]] = [(self.items, ())]
+        stack: list[tuple[Item, tuple[Group, ...]]] = [(item, ()) for item in reversed(self.items)]
         while stack:
-            items, around = stack.pop()
-            for item in items:
-                if isinstance(item, str):
-                    parents[item] = around
-                else:
-                    stack.append((item.children, (*around, item)))
+            item, around = stack.pop()
+            if isinstance(item, str):
+                parents[item] = around
+            else:
+                inside = (*around, item)
+                stack += [(child, inside) for child in reversed(item.children)]
         return parents
+
+    @cached_property
+    def groups(self) -> dict[str, Group]:
+        """Every group, by its id."""
+        return {group.id: group for around in dict.fromkeys(self.parents.values()) for group in around}
+
+    @property
+    def has_layers(self) -> bool:
+        return any(group.kind == "layer" for group in self.groups.values())
 
     @cached_property
     def steps(self) -> dict[str, int]:
@@ -85,7 +95,7 @@ class Outline:
                 items.append(Group("fold", fold.op.type, tuple(member.name for member in fold.members)))
             elif op.name in self.sources and op.name not in program.fold_of:
                 items.append(self._with_blocks(op))
-        return with_sizes_folded(items, self._sizes, self.sources)
+        return beside_users(items, self._sizes, self._prepared, self.sources)
 
     def _with_blocks(self, op: Op) -> Item:
         inner = [(block, [*block.params, *self._block(block)]) for block in op.blocks]

@@ -47,12 +47,13 @@ class Faces:
             return self._captions.names.value(node)
         if known := self._features.get(node) or self._outline.modules.get(node):
             return known
+        if not program.is_authored(node):
+            return None
         # A converter names a cast after its operand.
-        tidy = program.dialect.tidy
-        is_echo = any(
-            tidy(name) == tidy(node) for _, name in program.ops[node].reads() if name not in program.constants
+        read = (name for _, name in program.ops[node].reads() if name not in program.constants)
+        return (
+            None if program.dialect.tidy(node) in map(program.dialect.tidy, read) else self._captions.names.value(node)
         )
-        return None if is_echo or program.dialect.is_generated(node) else self._captions.names.value(node)
 
     def caption(self, op: Op) -> str:
         name, feature = self.name(op.name), self._captions.feature(op.name)
@@ -68,12 +69,16 @@ class Faces:
 
     @cached_property
     def _short(self) -> dict[str, str]:
+        """The names that are too long for a box, each with its cut form."""
         # Across the page, every column takes width from the sub-scores at its end.
         usual, watched = ((32, 40) if self._downward else (22, 32)) if self._cut else (_LONGEST_NAME, _LONGEST_NAME)
-        names = {node: self.name(node) for node in self._outline.nodes}
-        return cut_names(
-            (name, watched if node in self._program.watched else usual) for node, name in names.items() if name
-        )
+        lengths = {}
+        for node in self._outline.nodes:
+            length = watched if node in self._program.watched else usual
+            forms = (node, self._program.labels.get(node), self._outline.modules.get(node), self._features.get(node))
+            if any(form and len(form) >= length for form in forms) and (name := self.name(node)):
+                lengths[name] = length
+        return cut_names(lengths.items())
 
     def _node(self, node: str) -> Face:
         op = self._program.ops.get(node)
@@ -103,7 +108,7 @@ class Faces:
     def _face(self, kind: str, node: str, what: str, caption: str, count: str = "") -> Face:
         program = self._program
         name = None if kind == "shape" else self.name(node)
-        title = cut_end(what, 28) if name is None else self._short[name]
+        title = cut_end(what, 28) if name is None else self._short.get(name, name)
         caption = cut_end(caption, _LONGEST_CAPTION + 6 * self._downward)
         results = program.ops[node].results if node in program.ops else (node,)
         type_ = _type_label(program.types[node]) + f" +{len(results) - 1}" * (len(results) > 1) if results else ""

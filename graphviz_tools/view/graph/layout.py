@@ -19,10 +19,14 @@ _SHALLOW, _SHALLOW_RANKER = 8, 24
 
 def runs_downward(outline: Outline) -> bool:
     """Shallow graphs run from left to right, and deep ones down the page."""
-    if not outline.is_flat:
+    if outline.has_layers:
         return True
-    index = {item: number for number, item in enumerate(outline.items)}
-    top = {node: index[around[0] if around else node] for node, around in outline.parents.items()}
+    index: dict[Item, int] = {}
+    top = {}
+    for node, around in outline.parents.items():
+        # An idiom, a loop or a branch counts as the one box that it first is.
+        item = next((group for group in around if group.kind != "section"), node)
+        top[node] = index.setdefault(item, len(index))
     pairs = {(top[source], top[node]) for node, sources in outline.sources.items() for source in sources}
     depth = max(ranks(len(index), (pair for pair in pairs if pair[0] < pair[1])), default=0)
     return depth > (_SHALLOW_RANKER if outline.program.labels else _SHALLOW)
@@ -165,8 +169,8 @@ class Layout:
                 *self._turned(size),
                 parent=None if parent.item is None else _id(parent),
                 open=bool(slot.children),
-                first=order[nodes[0]],
-                last=order[nodes[-1]],
+                first=min(map(order.__getitem__, nodes)),
+                last=max(map(order.__getitem__, nodes)),
                 stub=self._stub(slot),
             )
             if slot.children:

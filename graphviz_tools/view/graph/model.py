@@ -33,8 +33,8 @@ class GraphModel:
         self._outline = Outline(program)
         self._downward = runs_downward(self._outline)
         self._faces = Faces(self._outline, features or {}, self._downward, cut)
-        self._stubbed = stubbed_edges(self._outline)
-        self._groups = {group.id: group for around in set(self._outline.parents.values()) for group in around}
+        self._stubbed = stubbed_edges(self._outline) if self._downward else set()
+        self._groups = self._outline.groups
         # A loop's or branch's own blocks open with it.
         self._bodies = {
             child

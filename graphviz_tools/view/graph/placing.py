@@ -1,4 +1,4 @@
-"""Places the children of one group in ranks, and joins them. Graphviz orders each rank and spaces it out.
+"""Places the children of one group in ranks, and joins them.
 
 Sizes and points are (along, across) the flow, so that one layout serves both directions.
 """
@@ -10,11 +10,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from .ordering import Layers
 from .routing import End, Hop, Spacing, route
 from .shapes import Point
 
 OUTSIDE = -1
 _SCORE_SLACK = 2
+_LONGEST_WAIT = 10
+"""A box stays in line with its siblings unless its first user is more than this many ranks away."""
 
 
 class Child(NamedTuple):
@@ -67,10 +70,10 @@ def ranks(count: int, pairs: Iterable[tuple[int, int]], floors: dict[int, int] |
 def place(children: tuple[Child, ...], links: tuple[Link, ...], spacing: Spacing) -> Placement:
     """Equal layers have equal arguments, so they are placed once."""
     rank = _child_ranks(children, links)
-    layered = _Layers(last=max(rank) + 2)
+    layered = Layers(last=max(rank) + 2)
     for index, child in enumerate(children):
         layered.add(index, rank[index] + 1, 2 * max(child.axis + child.margin, child.across - child.axis))
-    chains = {link: layered.chain(link) for link in links}
+    chains = {link: _chain(layered, link) for link in links}
     middle = layered.solve(spacing.between)
     depth = [0.0] * (layered.last + 1)
     for index, child in enumerate(children):
@@ -114,6 +117,18 @@ def place(children: tuple[Child, ...], links: tuple[Link, ...], spacing: Spacing
     )
 
 
+def _chain(layered: Layers, link: Link) -> list[Hashable]:
+    """A long link passes through a point in each rank between. Links from one port share theirs, as one trunk."""
+    first = layered.add(("port", link.source_port), 0) if link.source == OUTSIDE else link.source
+    last = layered.add(("port", link.target_port), layered.last) if link.target == OUTSIDE else link.target
+    between = range(layered.rank[first] + 1, layered.rank[last])
+    chain = [first, *(layered.add(("trunk", link.source, link.source_port, at), at) for at in between), last]
+    for one, other in pairwise(chain):
+        # It matters most that a trunk is straight, and least where a wire branches off one.
+        layered.join(one, other, (3, 1, 8)[(one != first) + (other != last)])
+    return chain
+
+
 def _stretched(child: Child, column: float) -> float:
     """Closed boxes that nearly fill their column fill it, which lines up their far edges too."""
     return (
@@ -144,58 +159,9 @@ def _child_ranks(children: Sequence[Child], links: Sequence[Link]) -> list[int]:
         anchored[target] |= anchored[source] or len(users[source]) > 1
     last = max(rank)
     for index in reversed(range(len(children))):
-        if users[index] and not anchored[index]:
-            rank[index] = min(rank[user] for user in users[index]) - 1
+        latest = min((rank[user] for user in users[index]), default=rank[index] + 1) - 1
+        if users[index] and (not anchored[index] or latest - rank[index] > _LONGEST_WAIT):
+            rank[index] = latest
         elif not users[index] and children[index].is_result and not children[index].is_score:
             rank[index] = max(rank[index], min(last, max((rank[score] for score in scores), default=0)))
     return rank
-
-
-class _Layers:
-    """A graph whose every edge joins neighbouring ranks. A long link passes through a point in each rank between."""
-
-    def __init__(self, last: int) -> None:
-        self.last = last
-        self.rank: dict[Hashable, int] = {}
-        self.size: dict[Hashable, float] = {}
-        self._edges: dict[tuple[Hashable, Hashable], None] = {}
-
-    def add(self, key: Hashable, rank: int, size: float = 2) -> Hashable:
-        self.rank[key], self.size[key] = rank, size
-        return key
-
-    def chain(self, link: Link) -> list[Hashable]:
-        """Links from one port share their points, so that they are drawn as one trunk."""
-        first = self.add(("port", link.source_port), 0) if link.source == OUTSIDE else link.source
-        last = self.add(("port", link.target_port), self.last) if link.target == OUTSIDE else link.target
-        between = range(self.rank[first] + 1, self.rank[last])
-        chain = [first, *(self.add(("trunk", link.source, link.source_port, at), at) for at in between), last]
-        self._edges |= dict.fromkeys(pairwise(chain))
-        return chain
-
-    def solve(self, between: float) -> dict[Hashable, float]:
-        """The middle of each node, across the flow."""
-        import pygraphviz
-
-        number = {key: index for index, key in enumerate(self.rank)}
-        rows: dict[int, list[str]] = {}
-        for key, rank in self.rank.items():
-            rows.setdefault(rank, []).append(f"{number[key]}[width={self.size[key] / 72:.4f}]")
-        # Graphviz gets numbers and sizes, never a name from the file.
-        text = [
-            f"digraph{{splines=none;nodesep={between / 72:.4f};mclimit=0.5;nslimit=20",
-            'node[shape=box,fixedsize=true,label=""]',
-            *(f"{{rank=same;{';'.join(row)}}}" for _, row in sorted(rows.items())),
-            *(f"{number[one]}->{number[other]}[weight={_weight(one, other)}]" for one, other in self._edges),
-            "}",
-        ]
-        drawn = pygraphviz.AGraph(string="\n".join(text)).draw(format="plain", prog="dot").decode()
-        fields = (line.split() for line in drawn.splitlines() if line.startswith("node"))
-        across = {int(field[1]): round(float(field[2]) * 72) for field in fields}
-        return {key: across[index] for key, index in number.items()}
-
-
-def _weight(one: Hashable, other: Hashable) -> int:
-    """How much it matters that an edge is straight: most along a trunk, and least where one branches off."""
-    trunks = sum(isinstance(key, tuple) and key[0] == "trunk" for key in (one, other))
-    return (3, 1, 8)[trunks]

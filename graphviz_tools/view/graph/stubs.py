@@ -23,10 +23,10 @@ def stubbed_edges(outline: Outline) -> set[tuple[str, str]]:
     def whereabouts(node: str) -> object:
         return next((group for group in outline.parents[node] if group.kind == "layer"), depth[node])
 
-    # A mask that feeds every layer has users all the way down.
+    # A mask that feeds every layer has users all the way down. Only the first keeps its wire.
     crowds = {node: each for node, each in users.items() if len(each) >= _MANY_PLACES}
     hubs = {node for node, each in crowds.items() if len(set(map(whereabouts, each))) >= _MANY_PLACES}
-    stubbed = {(hub, user) for hub in hubs for user in users[hub]}
+    stubbed = {(hub, user) for hub in hubs for user in users[hub] if user != users[hub][0]}
     place = {node: index for index, node in enumerate(outline.nodes)}
     long = {node: each for node, each in users.items() if node not in hubs and place[each[-1]] - place[node] > _NEAR}
     change = [0] * (len(place) + 1)
