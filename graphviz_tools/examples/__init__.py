@@ -7,3 +7,6 @@ _FOLDER = Path(__file__).parent
 ranker = _FOLDER / "ranker.mil"
 """A MIL ranker with named sub-scores, filters, a final score and an fp16 fault."""
 ranker_candidates = _FOLDER / "ranker_candidates.csv"
+news = _FOLDER / "news"
+"""A Vespa application. Its rank profile `personal` has two phases, a tensor and an XGBoost model."""
+news_result = _FOLDER / "news_result.json"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ...core.dialect import Description, Dialect
+from ...core.errors import InputError
 from . import names, recognition
 
 if TYPE_CHECKING:
@@ -75,6 +76,13 @@ class Vespa(Dialect):
         from .results.unknown import why_unknown
 
         return why_unknown(program, inputs, name, value)
+
+    def export(self, program: Program, inputs: Inputs | None) -> str:
+        from .export.profile import rank_profile
+
+        if program.dialect.name == self.name:
+            raise InputError(f"{program.name} is already written for Vespa.")
+        return rank_profile(program, inputs)
 
 
 DIALECT = Vespa()

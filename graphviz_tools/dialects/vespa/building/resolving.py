@@ -1,5 +1,6 @@
 """Turns the syntax of a profile's expressions into terms, with functions, parameters and models filled in."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -118,6 +119,10 @@ class Resolver:
         kind = node.kind
         if kind in AGGREGATORS and "dimensions" in options:
             return self._op("reduce", node, scope, operands, aggregator=kind, **options)
+        if kind == "/" and all(each.kind == "number" for each in operands) and not operands[1].options["value"]:
+            # This is how an expression spells inf and NaN, so it is no fault.
+            value = operands[0].options["value"] * math.copysign(math.inf, operands[1].options["value"])
+            return self._op("number", node, scope, (), value=value)
         if kind in ("matmul", "xw_plus_b"):
             products = self._op("*", node, scope, operands[:2])
             total = self._op("reduce", node, scope, [products], aggregator="sum", dimensions=(options["dimension"],))
