@@ -5,12 +5,13 @@ from typing import Any
 
 from ...core.errors import InputError
 from ...engine.trace import Trace
+from ..progress import Work, finish
 from .dumps import read_dump
 from .measures import Tolerance
 from .result import Comparison
 from .values import against_dump, against_trace
 
-__all__ = ["Comparison", "compare"]
+__all__ = ["Comparison", "compare", "compare_steps"]
 
 
 def compare(
@@ -28,16 +29,21 @@ def compare(
     """
     trace = getattr(trace, "trace", trace)
     if not isinstance(trace, Trace):
-        raise InputError(
-            f"gt.compare takes a trace, not {type(trace).__name__}. Make one with gt.run(program, inputs)."
-        )
+        raise InputError(f"gt.compare takes a trace, not {type(trace).__name__}. Make one with gt.run.")
+    return finish(compare_steps(trace, other, rtol, atol, pairs))
+
+
+def compare_steps(
+    trace: Trace, other: Any, rtol: float | None, atol: float | None, pairs: Mapping[str, str] | None
+) -> Work[Comparison]:
     if not isinstance(pairs, Mapping | None):
         raise InputError(f"pairs is a mapping from our names to theirs, not {type(pairs).__name__}.")
     chosen = {trace.program.resolve(ours): theirs for ours, theirs in (pairs or {}).items()}
-    if hasattr(other, "register_forward_hook"):
-        from .modules import against_module
-
-        return against_module(trace, other, Tolerance.read(rtol, atol, trace), chosen)
     if isinstance(theirs := getattr(other, "trace", other), Trace):
-        return against_trace(trace, theirs, Tolerance.read(rtol, atol, trace, theirs), chosen)
-    return against_dump(trace, read_dump(trace.program, other), Tolerance.read(rtol, atol, trace), chosen)
+        return (yield from against_trace(trace, theirs, Tolerance.read(rtol, atol, trace, theirs), chosen))
+    tolerance = Tolerance.read(rtol, atol, trace)
+    if hasattr(other, "register_forward_hook"):
+        from .modules import against_module  # It imports torch.
+
+        return against_module(trace, other, tolerance, chosen)
+    return (yield from against_dump(trace, read_dump(trace.program, other), tolerance, chosen))

@@ -9,16 +9,18 @@ from ...core.errors import EvalError, UnknownNameError, did_you_mean
 from ...core.program import Program
 from ...core.types import OBJECT
 from ...engine.trace import Trace
+from ..progress import Work
 from .measures import Measure, Tolerance, measure
 from .result import Comparison, Row
 
 
-def against_trace(trace: Trace, other: Trace, tolerance: Tolerance, chosen: Mapping[str, str]) -> Comparison:
+def against_trace(trace: Trace, other: Trace, tolerance: Tolerance, chosen: Mapping[str, str]) -> Work[Comparison]:
     chosen = {ours: other.program.resolve(theirs) for ours, theirs in chosen.items()}
     ours, theirs = _reached(trace), _reached(other)
     paired = _pair(trace, ours, theirs, chosen, other.program.dialect.tidy, other.peek)
     rows = []
-    for name, their_name in paired.items():
+    for count, (name, their_name) in enumerate(paired.items()):
+        yield count / len(paired)
         row = _first_to_differ(trace, name, other, their_name, tolerance)
         # A program has more constants than steps, and few of them say anything.
         if row and (row.status == "differs" or name not in trace.program.constants or name in chosen):
@@ -32,13 +34,17 @@ def against_trace(trace: Trace, other: Trace, tolerance: Tolerance, chosen: Mapp
     )
 
 
-def against_dump(trace: Trace, dump: Mapping[str, Any], tolerance: Tolerance, chosen: Mapping[str, str]) -> Comparison:
+def against_dump(
+    trace: Trace, dump: Mapping[str, Any], tolerance: Tolerance, chosen: Mapping[str, str]
+) -> Work[Comparison]:
     program, ours = trace.program, _reached(trace)
     for theirs in chosen.values():
         if theirs not in dump:
             raise UnknownNameError(f"pairs= has {theirs!r}, which is not in the dump.{did_you_mean(theirs, dump)}")
     rows = []
-    for name, theirs in _pair(trace, ours, list(dump), chosen, program.dialect.tidy, dump.get).items():
+    paired = _pair(trace, ours, list(dump), chosen, program.dialect.tidy, dump.get)
+    for count, (name, theirs) in enumerate(paired.items()):
+        yield count / len(paired)
         if (value := trace.peek(name)) is not None:
             is_object = program.types[name].dtype == OBJECT
             dumped = program.dialect.read_value(program, name, dump[theirs]) if is_object else dump[theirs]

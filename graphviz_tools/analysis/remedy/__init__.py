@@ -7,7 +7,7 @@ from ...core.errors import InputError
 from ...core.inputs import Inputs
 from ...core.program import Program
 from ...engine.settings import Settings
-from ...tables import read_inputs, sample_inputs
+from ...tables import inputs_or_samples
 from ..progress import Work, finish
 from .result import Remedy
 from .search import Search
@@ -26,14 +26,14 @@ def remedy(
     """
     if not isinstance(program, Program):
         raise InputError(f"gt.remedy takes a Program, not {type(program).__name__}. Open the model with gt.load first.")
-    if not isinstance(runs, int) or runs < 2:
-        raise InputError(f"runs is a whole number from 2 up, not {runs!r}.")
-    given = sample_inputs(program) if inputs is None else read_inputs(program, inputs)
+    given = inputs_or_samples(program, inputs)
     return finish(remedy_steps(program, given, Settings(), rtol, atol, runs))
 
 
 def remedy_steps(
     program: Program, inputs: Inputs, settings: Settings, rtol: float | None, atol: float | None, runs: int
 ) -> Work[Remedy]:
+    if not isinstance(runs, int) or runs < 2:
+        raise InputError(f"runs is a whole number from 2 up, not {runs!r}.")
     plain = dataclasses.replace(settings, precision="declared", keep_fp32=frozenset())
     return Search(program, inputs, plain, runs).remedy(rtol, atol)

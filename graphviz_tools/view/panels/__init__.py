@@ -1,7 +1,7 @@
 """The Python side of each part of the view. Importing a module registers its commands, queries and state."""
 
+from . import auditing, breakpoints, comparing, cursor, edits, findings, question, table
 from . import blocks as blocks
-from . import breakpoints, cursor, edits, findings, question, table
 from . import canvas as canvas
 from . import listing as listing
 from . import outline as outline
@@ -18,5 +18,7 @@ class Methods(
     findings.Finds,
     question.Asking,
     edits.Editing,
+    auditing.Auditing,
+    comparing.Comparing,
 ):
     """The methods that the panels give to the Debugger."""

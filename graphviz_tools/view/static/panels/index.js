@@ -7,3 +7,5 @@ import "./report.js";
 import "./why.js";
 import "./whatif.js";
 import "./formulas.js";
+import "./auditing.js";
+import "./comparing.js";
