@@ -137,16 +137,16 @@ class Debugger(Methods, anywidget.AnyWidget):
         }
 
     @contextlib.contextmanager
-    def _changing(self, sender: Any = None) -> Iterator[Session]:
+    def _changing(self) -> Iterator[Session]:
         with self._lock:
             self._session.error = ""
             try:
                 yield self._session
             finally:
-                self._paint(sender)
+                self._paint()
                 self._announce()
 
-    def _paint(self, sender: Any) -> None:
+    def _paint(self, sender: Any = None) -> None:
         traits = self._session.traits()
         traits["state"]["ack"] = sender
         with self.hold_sync():
@@ -164,18 +164,32 @@ class Debugger(Methods, anywidget.AnyWidget):
     def _receive(self, _: Any, message: dict[str, Any], __: Any) -> None:
         sender = {"view": message["view"], "id": message["id"]}
         with self._lock:
-            try:
-                if "query" in message:
-                    self.send(sender | {"data": QUERIES[message["query"]](self._session, **message["args"])})
-                else:
-                    with self._changing(sender) as session:
-                        COMMANDS[message["command"]](session, **message["args"])
-            except (Exception, KeyboardInterrupt) as error:  # Nothing that is raised here would reach the notebook.
-                if "query" in message:
-                    self.send(sender | {"error": explain(error)})
-                else:
-                    self._session.error = explain(error)
-                    self._paint(sender)
+            if "query" in message:
+                self.send(sender | self._answer(message["query"], message["args"]))
+                return
+            session = self._session
+            session.error = ""
+            if failure := _failure_of(lambda: COMMANDS[message["command"]](session, **message["args"])):
+                session.error = failure
+            self._paint(sender)
+            if failure := _failure_of(self._announce):
+                session.error = f"One of your observers failed. {failure}"
+                self._paint()
+
+    def _answer(self, kind: str, args: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return {"data": QUERIES[kind](self._session, **args)}
+        except (Exception, KeyboardInterrupt) as error:
+            return {"error": explain(error)}
+
+
+def _failure_of(work: Callable[[], Any]) -> str:
+    """What is raised while a view's message is handled would never reach the notebook, so the view shows it."""
+    try:
+        work()
+    except (Exception, KeyboardInterrupt) as error:
+        return explain(error)
+    return ""
 
 
 def debug(

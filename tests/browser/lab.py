@@ -159,5 +159,5 @@ class Notebook:
         """`theme` is "Light" or "Dark". It holds for the whole server."""
         script = "(theme) => jupyterapp.commands.execute('apputils:change-theme', { theme })"
         self.page.evaluate(script, f"JupyterLab {theme}")
-        self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {theme}']")
+        self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {theme}']", state="attached")
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
