@@ -126,7 +126,9 @@ def _rescale_formula(site: Site) -> Expr:
         return named(site, "input", "multiplier", "shift", "input_zp", "output_zp")
     shown = number(scaling.scale.astype(np.float32))
     rounded = apply("round", apply("mul", _centred_input(site, scaling.input), shown))
-    return apply("saturate", plus(rounded, scaling.output.zero_point), to=scaling.output.element)
+    result = plus(rounded, scaling.output.zero_point)
+    # A result that does not fit int32 breaks a REQUIRE, so nothing is clipped to it.
+    return result if scaling.output.element == "int32" else clip_to(result, scaling.output.element)
 
 
 def _rescale_expansion(site: Site) -> Expr:

@@ -16,7 +16,7 @@ from ....kernels.convolution import Convolution, convolve_transposed
 from ....kernels.windows import Window
 from .arithmetic import centred, exact_float, exact_product, fitted, ints, is_integer, peak
 from .facts import Facts
-from .formulas import centred_expr, showing
+from .formulas import centred_expr, is_zero, showing
 from .rules import Rule, at_least, zero_point
 from .signatures import FP8, Row, pairs, rows
 from .table import op
@@ -122,11 +122,22 @@ def _unfolded(x: Array, window: Window) -> Iterator[Array]:
             yield under[image : image + images, top : top + lines].reshape(-1, depth)
 
 
+def _pointwise_expansion(site: Site) -> Expr:
+    """From 1.0 a dense layer is written as a convolution with a kernel of one cell."""
+    kernel = (site.type("weight").shape or ())[1:-1]
+    is_pointwise = site.op.kind in ("CONV2D", "CONV3D") and set(kernel) == {1}
+    if not is_pointwise or set(ints(site.constant("stride"))) != {1} or not is_zero(site, "pad"):
+        return site.formula()
+    matrix = apply("slice", centred_expr(site, "weight", "weight_zp"), index=(slice(None), *[0] * len(kernel)))
+    return apply("linear", centred_expr(site, "input", "input_zp"), matrix, site.expr("bias"))
+
+
 def _convolution(
     window: Callable[[Call], Window], filters: Callable[[Array], Array], transposed: bool = False
 ) -> Convolution:
     return Convolution(
         showing("input", "weight", "bias"),
+        expansion=_pointwise_expansion,
         factors=("input", "weight"),
         bias="bias",
         zero_points=("input_zp", "weight_zp"),
