@@ -103,7 +103,7 @@ def html_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A left-aligned table for a notebook's output, in which every cell stays text."""
 
     def line(tag: str, cells: Sequence[object]) -> str:
-        style = "text-align:left;vertical-align:top;overflow-wrap:break-word;max-width:44em"
+        style = "text-align:left;vertical-align:top;overflow-wrap:break-word;white-space:pre-wrap;max-width:44em"
         # A long name may break after an underscore, so that it does not squeeze the other columns.
         texts = (html.escape(str(cell)).replace("_", "_<wbr>") for cell in cells)
         return "<tr>" + "".join(f'<{tag} style="{style}">{text}</{tag}>' for text in texts) + "</tr>"

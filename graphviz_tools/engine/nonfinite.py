@@ -14,6 +14,8 @@ from ..core.numbers import is_float, number_text, widen
 from ..core.ops import Op
 from ..core.sites import Call
 from ..core.types import Array, element_of
+from ..core.values import worst_cells
+from .batching import each_operand
 from .execution import Execution
 
 
@@ -33,15 +35,14 @@ def births(execution: Execution, op: Op, position: int) -> Iterator[Birth]:
         try:
             if (name, position) in execution.record.passed or name in execution.settings.overrides:
                 continue
-            value = execution.value(name, position)
+            value = worst_cells(execution.value(name, position))
             if not is_float(value) or np.isfinite(value := np.ma.filled(value, 0)).all():
                 continue
             call = execution.call(op, position)
         except EvalError:
             continue
-        operands = [
-            each for arg in call.args.values() for each in (arg if isinstance(arg, tuple) else [arg]) if is_float(each)
-        ]
+        given = (worst_cells(each) for argument in call.args.values() for each in each_operand(argument))
+        operands = list(filter(is_float, given))
         for kind, cells, inherits in (("nan", np.isnan(value), np.isnan), ("overflow", np.isinf(value), np.isinf)):
             for operand in operands if cells.any() else ():
                 cells = cells & ~_reached(call, inherits(np.ma.filled(operand, 0)), value.shape)

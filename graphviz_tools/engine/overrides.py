@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.errors import EvalError, InputError
 from ..core.inputs import Inputs
-from ..core.numbers import round_to
+from ..core.numbers import is_numeric, round_to
 from ..core.program import Program
 from ..core.types import OBJECT, Type, shape_text
 from ..tables.convert import checked_array
@@ -36,6 +36,8 @@ class Override:
     def apply(self, name: str, type_: Type, dtype: np.dtype[Any], computed: Any) -> Any:
         """The value to use. `computed` is None if the op was skipped or failed."""
         value = computed if self.whole is None else self.whole
+        if dtype == OBJECT and self.whole is not None and type_.shape is None and not np.ndim(value):
+            value = _for_each_row(value, computed)
         if dtype == OBJECT and not self.cells:
             return value
         if self.whole is not None and not self.stands_alone(type_):
@@ -62,6 +64,17 @@ class Override:
         given = self.whole.shape if isinstance(self.whole, np.ndarray) else ()
         if shape and given and given[0] != shape[0]:
             raise EvalError(f"{name} has shape {shape_text(shape)}, but its override has {shape_text(given)}.", MISFIT)
+
+
+def _for_each_row(value: Any, computed: Any) -> Any:
+    """One number or object, in place of a value that has one for each candidate."""
+    if not isinstance(computed, np.ndarray) or not computed.ndim:
+        return value
+    if is_numeric(value):
+        return np.full(computed.shape, value)
+    repeated = np.empty(computed.shape, object)
+    repeated.fill(value)
+    return repeated
 
 
 def read_override(program: Program, name: str, given: Any) -> Override:
