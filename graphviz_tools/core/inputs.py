@@ -36,5 +36,8 @@ class Inputs(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self.arrays)
 
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
     def row_name(self, row: int) -> str:
         return f"row {row}" if self.ids is None else str(self.ids[row])
