@@ -62,6 +62,12 @@ class Tensor:
     def nbytes(self) -> int:
         return self.blocks.nbytes
 
+    @property
+    def worst_cell(self) -> float:
+        """NaN if it holds one, or else its first inf, or else 0."""
+        spoiled = self.blocks[~np.isfinite(self.blocks)]
+        return float(spoiled[np.argmax(np.isnan(spoiled))]) if spoiled.size else 0.0
+
     def addresses(self) -> Iterator[Labels]:
         """The labels of each cell, in the order of `blocks`."""
         layout = self.layout
