@@ -11,7 +11,8 @@ from tests.corpus import CORPUS
 from .harness import Row
 from .models import transformer
 
-CLICKS = 40
+CLICKS = 16
+ROUNDS = 3
 TARGET = 1.5
 
 _SHOW = """
@@ -43,32 +44,26 @@ _ROUND_TRIP = """async (selector) => {
 }"""
 
 
-def _clicks(notebook: Notebook, name: str, count: int) -> tuple[float, float]:
-    """The median seconds of our button and of the bare one, clicked in turn."""
-    selectors = (f".gvt button[aria-label={name}]", ".jupyter-button")
-    pairs = [[notebook.page.evaluate(_ROUND_TRIP, selector) for selector in selectors] for _ in range(count)]
-    ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-    return ours, theirs
-
-
 def _rows(notebook: Notebook, title: str, opening: str, start: int) -> Iterable[Row]:
     notebook.show(_SHOW.format(opening=opening))
-    notebook.python(f"dbg.position = {start}")
-    notebook.settle()
-    steps = notebook.value("(dbg._state['total'])")
-    count = CLICKS if steps > 1000 else CLICKS // 2
-    for name in ("Step", "Back"):
-        ours, theirs = _clicks(notebook, name, count)
-        yield Row(f"{name} to repaint, {title}", "a bare ipywidgets button", ours, theirs, TARGET)
+    times: dict[str, list[list[float]]] = {"Step": [], "Back": []}
+    for _ in range(ROUNDS):
+        # A change of precision starts another run, so that each step evaluates its ops afresh.
+        notebook.python(f"dbg.reset(); dbg.precision = 'fp32'; dbg.precision = 'declared'; dbg.position = {start}")
+        notebook.python("dbg.selected = dbg.current; dbg.selected = None")
+        notebook.settle()
+        for name, pairs in times.items():
+            selectors = (f".gvt button[aria-label={name}]", ".jupyter-button")
+            pairs += [[notebook.page.evaluate(_ROUND_TRIP, each) for each in selectors] for _ in range(CLICKS)]
     notebook.python("dbg.close()")
+    for name, pairs in times.items():
+        ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+        yield Row(f"{name} to repaint, {title}", "a bare ipywidgets button", ours, theirs, TARGET)
 
 
 def measure() -> Iterable[Row]:
-    samples = CORPUS / "samples"
-    ranker = f"gt.debug({str(samples / 'ranker_stripped.mil.txt')!r}, {str(samples / 'ranker_candidates.csv')!r})"
+    files = [str(CORPUS / "samples" / name) for name in ("ranker_stripped.mil.txt", "ranker_candidates.csv")]
     with tempfile.TemporaryDirectory() as folder, open_notebook() as notebook:
-        yield from _rows(notebook, "the sample ranker", ranker, 0)
-        package = Path(folder, "large.mlpackage")
-        transformer(package, 5000)
-        large = f"gt.debug({str(package)!r}); dbg.position = 2500; dbg.selected = dbg.current; dbg.selected = None"
-        yield from _rows(notebook, "5,000 ops", large, 2500)
+        yield from _rows(notebook, "the sample ranker", f"gt.debug(*{files!r})", 0)
+        package = transformer(Path(folder, "large.mlpackage"), 5000)
+        yield from _rows(notebook, "5,000 ops", f"gt.debug({str(package)!r})", 2501)

@@ -166,6 +166,7 @@ class Session:
         self.stepper.restart(inputs)
         self.row = min(self.row, max((inputs.rows or 1) - 1, 0))
         self.overlay = None
+        self.added_findings = tuple(finding for finding in self.added_findings if not finding.rows)
         if inputs.features != features:
             self._draw()
 

@@ -12,7 +12,7 @@ from ..session import Session
 from ..summaries import differing
 
 _MOST_COLUMNS = 120
-_MOST_COLUMNS_A_VALUE = 16
+MOST_COLUMNS_A_VALUE = 16
 
 
 class ShownColumn:
@@ -76,8 +76,8 @@ def columns(session: Session) -> list[ShownColumn]:
     trace, baseline = session.trace, session.baseline
 
     def build() -> list[ShownColumn]:
-        ours = score_columns(trace, session.pins, _MOST_COLUMNS_A_VALUE)
-        theirs = [] if baseline is None else score_columns(baseline, session.pins, _MOST_COLUMNS_A_VALUE)
+        ours = score_columns(trace, session.pins, MOST_COLUMNS_A_VALUE)
+        theirs = [] if baseline is None else score_columns(baseline, session.pins, MOST_COLUMNS_A_VALUE)
         others = {column.label: column.values for column in theirs}
         kept = [each for at, each in enumerate(ours) if at < _MOST_COLUMNS or each.role in ("pin", "score", "rank")]
         return [ShownColumn(column, others.get(column.label), bool(session.stepper.edits)) for column in kept]

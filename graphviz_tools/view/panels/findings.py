@@ -56,7 +56,9 @@ def known(session: Session) -> dict[Finding, int]:
 
     def ordered() -> dict[Finding, int]:
         merged = dict.fromkeys(session.added_findings, 0)
-        merged |= {finding: at for finding, at in log.positions.items() if finding not in merged}
+        # An audit says of the same op what the run says, and more.
+        told = {(finding.kind, finding.op) for finding in merged}
+        merged |= {finding: at for finding, at in log.positions.items() if (finding.kind, finding.op) not in told}
         return dict(sorted(merged.items(), key=lambda item: (SEVERITIES.index(item[0].severity), item[1])))
 
     return session.memo("known", (log, log.positions, session.added_findings), ordered)

@@ -2,6 +2,9 @@
 
 import heapq
 import itertools
+import os
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from ...core.findings import counted
@@ -41,6 +44,7 @@ def _outline(session: Session) -> dict[str, Any]:
         "rows": inputs.rows or 0,
         "narrow": any(type_.dtype in NARROW_FLOATS for type_ in program.types.values()),
         "blocks": bool(program.owners),
+        "idPrefix": _shared_prefix(inputs.ids or ()),
         "sampled": inputs.sampled,
         "function": program.function,
         "functions": program.functions,
@@ -51,6 +55,13 @@ def _outline(session: Session) -> dict[str, Any]:
         "bars": _runs([session.graph.group_of(op.name) for op in slots.ops]),
         "scores": sorted(slots.of[node] for node in map(program.node, program.watched) if node in slots.of),
     }
+
+
+def _shared_prefix(ids: Sequence[Any]) -> int:
+    """The length of a long path, such as "id:shop:item::", with which all ids begin, and which a view leaves out."""
+    shared = os.path.commonprefix([str(each) for each in ids]) if len(ids) > 1 else ""
+    path = re.match(r".{8,}[:/]", shared)
+    return path.end() if path else 0
 
 
 @trait("lit")

@@ -1,5 +1,6 @@
 """The sub-score table: its header, and any window of its rows in any order."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..controls import Controls
 from ..grids import cut
 from ..registry import command, query, trait
 from ..session import Session
-from .columns import ShownColumn, columns
+from .columns import MOST_COLUMNS_A_VALUE, ShownColumn, columns
 from .outline import Slots, search
 from .subjects import formula_lines
 
@@ -24,24 +25,17 @@ _MOST_SUGGESTIONS = 40
 @trait("table")
 def table(session: Session) -> dict[str, Any]:
     """The header and the first rows, so that a step which fills a column repaints without asking for more."""
-    shown, program, trace = columns(session), session.program, session.trace
-
-    def header(each: ShownColumn) -> dict[str, Any]:
-        name = each.column.name
-        slot = None if program.owners else session.part(Slots).of.get(program.node(name))
-        waiting = "not computed" if trace.reached(name) else "pending" if slot is None else f"at step {slot + 1}"
-        index = each.column.index
-        column = index[0] if len(index) == 1 and each.column.label.endswith("]") else None
-        formula = "" if each.column.role == "rank" else "\n".join(formula_lines(session, name, column))
-        return each.header() | {"formula": formula, "waiting": waiting, "step": trace.born(name)}
+    shown, program = columns(session), session.program
 
     def build() -> dict[str, Any]:
+        widest = max(Counter(each.column.name for each in shown).values(), default=0)
         return {
             "title": "Sub-scores" if program.labels else "Outputs",
             "badge": len(program.labels or program.outputs),
             "idTitle": session.inputs.id_name or "Candidate",
             "idLength": max((len(str(each)) for each in (session.inputs.ids or ())[:1000]), default=0),
-            "columns": list(map(header, shown)),
+            "columns": [_header(session, each) for each in shown],
+            "cut": f"up to {MOST_COLUMNS_A_VALUE} cells a value" if widest >= MOST_COLUMNS_A_VALUE else None,
             "first": rows(session, 0, FIRST_PAGE),
         }
 
@@ -59,7 +53,7 @@ def rows(session: Session, start: int, count: int, sort: Any = None, where: Any 
         "rows": [
             {
                 "row": row,
-                "id": cut(inputs.row_name(row), 80) if has_ids else "",
+                "id": cut(inputs.row_name(row), 300) if has_ids else "",
                 "cells": [each.cell(row) for each in shown],
             }
             for row in order[start : start + count].tolist()
@@ -104,6 +98,17 @@ class Pinning(Controls):
 
     def unpin(self, *names: str) -> None:
         self._do(unpin, names)
+
+
+def _header(session: Session, shown: ShownColumn) -> dict[str, Any]:
+    program, trace, column = session.program, session.trace, shown.column
+    header = shown.header() | {"step": trace.born(column.name), "formula": "", "waiting": ""}
+    if column.role == "rank":
+        return header
+    slot = None if program.owners else session.part(Slots).of.get(program.node(column.name))
+    waiting = "not computed" if trace.reached(column.name) else "pending" if slot is None else f"at step {slot + 1}"
+    part = column.index[0] if len(column.index) == 1 and column.label.endswith("]") else None
+    return header | {"formula": "\n".join(formula_lines(session, column.name, part)), "waiting": waiting}
 
 
 def _order(session: Session, sort: Any, where: Any) -> Array:

@@ -23,7 +23,7 @@ from .tensor import summary
 
 _MOST_LINES = 24
 _LONGEST_FACT = 400
-_CURVE_POINTS = 130
+_CURVE_POINTS = 513
 
 
 @state_part("value")
@@ -101,10 +101,10 @@ def _lines(session: Session, op: Op | None, name: str) -> list[dict[str, Any]]:
     """The operands as they stood when the op ran, and then its results."""
     now = session.trace
     if op is None:
-        return [_line(session, "=", name, now)]
+        return [_line(session, "=", name, now) | {"result": True}]
     is_expanded = name in session.program.constants and len(op.args) > 1
     label = "after" if _state_written(op) else "expanded" if is_expanded else "="
-    results = [_line(session, label, result, now) for result in op.results[:_MOST_LINES]]
+    results = [_line(session, label, result, now) | {"result": True} for result in op.results[:_MOST_LINES]]
     if name in session.program.constants and not is_expanded:
         return results
     then = Trace(now.execution, now.born(name) or now.position)

@@ -1,5 +1,11 @@
-// One cell's text, with a mark for what colour alone would otherwise say.
+// The text of ids and cells. A cell has a mark for what colour alone would otherwise say.
 import { el } from "./dom.js";
+
+/** A candidate's id without the path that all share. @param {import("./context.js").Context} ctx @param {string} id */
+export function shortId(ctx, id) {
+  const shared = ctx.get("outline").idPrefix;
+  return shared && id ? `…${id.slice(shared)}` : id;
+}
 
 /** @param {string} text As Python formatted it. */
 export function cellText(text) {

@@ -61,7 +61,7 @@ function toggle(ctx) {
 /** @param {Context} ctx */
 function title(ctx) {
   const node = steppable(ctx);
-  return node && (hasBreakpoint(ctx, node) ? "Don't break" : "Break here");
+  return node && (hasBreakpoint(ctx, node) ? "No break" : "Break");
 }
 
 actions.push({ place: "value", order: 50, key: "B", live: true, title, run: toggle });

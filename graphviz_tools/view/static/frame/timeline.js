@@ -6,7 +6,7 @@ import { counted, el, fill, icon, set, svg } from "../dom.js";
 /** @typedef {{start: number, length: number, title: string}} Stretch Of slots. */
 
 const [HEIGHT, TOP, BAR] = [36, 16, 13];
-const LEAST_TICK = 5;
+const [LEAST_TICK, WIDEST_CURSOR] = [5, 40];
 const LETTER = 6;
 const MARK = 11;
 const MARK_ORDER = ["diamond", "warning", "error", "stop"];
@@ -89,7 +89,7 @@ export function createTimeline(ctx) {
       return svg("rect", { x: start * unit() + 1, y: TOP + BAR, width: Math.max(length * unit() - 2, 2), height: 3 });
     });
     fill(lit, lights);
-    cursor.style.width = `${Math.max(unit() - 2, 3)}px`;
+    cursor.style.width = `${Math.min(Math.max(unit() - 2, 3), WIDEST_CURSOR)}px`;
     move();
   }
 

@@ -1,4 +1,5 @@
 // The toolbar: moving the cursor, what is open, and the row, precision and search that all panels share.
+import { shortId } from "../cells.js";
 import { button, el, fill, icon, segmented, set, whenChanged } from "../dom.js";
 import { menuButton, picker } from "../popup.js";
 import { available, chips, menu } from "../registry.js";
@@ -98,7 +99,7 @@ function createRows(ctx) {
     fill(number, row);
     fill(name, id);
   });
-  ctx.watch("state", (state) => show(state.row, state.rowName));
+  ctx.watch("state", (state) => show(state.row, shortId(ctx, state.rowName)));
   ctx.watch("outline", (outline) => set(rows, { hidden: outline.rows < 2 }));
   return rows;
 }

@@ -1,5 +1,5 @@
 // The sub-score table: a row for each candidate, filling in as the cursor passes each column's op.
-import { cellText } from "../cells.js";
+import { cellText, shortId } from "../cells.js";
 import { breakable, button, counted, el, fill, icon, set, whenChanged } from "../dom.js";
 import { actions, keys, tabs } from "../registry.js";
 import { createScrolling } from "../scrolling.js";
@@ -12,7 +12,7 @@ import { createFilter, createPinPicker, createWarning } from "./table-tools.js";
 const ROW_HEIGHT = 22;
 const [LETTER, LEAST_LETTERS, MOST_LETTERS] = [6.7, 13, 28];
 /** @type {Record<string, number>} */
-const FIXED_WIDTHS = { score: 112, rank: 62 };
+const FIXED_WIDTHS = { score: 112, rank: 68 };
 
 /** For a sorted or filtered table, the row that is so many places from another. @type {WeakMap<Context, (row: number, by: number) => number | undefined>} */
 const neighbours = new WeakMap();
@@ -82,6 +82,17 @@ function cellOf(cell, column, isChosen) {
   );
 }
 
+/** Scrolls a column out from under the ones that stay in place. @param {HTMLElement} scroller @param {HTMLElement} head @param {number} index */
+function revealColumn(scroller, head, index) {
+  const [corner, ...cells] = /** @type {HTMLElement[]} */ ([...head.children]);
+  if (index < 0 || cells[index].dataset.role === "score") return;
+  const fixed = cells.filter((cell) => getComputedStyle(cell).position === "sticky");
+  const room = scroller.clientWidth - fixed.reduce((sum, cell) => sum + cell.offsetWidth, 0);
+  const { offsetLeft, offsetWidth } = cells[index];
+  const least = offsetLeft + offsetWidth - room;
+  scroller.scrollLeft = Math.min(Math.max(scroller.scrollLeft, least), offsetLeft - corner.offsetWidth);
+}
+
 /** @param {HTMLElement} body @param {Context} ctx @param {HTMLElement} tools */
 function create(body, ctx, tools) {
   /** @type {Sort} */
@@ -103,7 +114,8 @@ function create(body, ctx, tools) {
     fail: (message) => fill(problem, message) && fill(rows),
   });
   const warning = createWarning(ctx);
-  fill(tools, warning.element, !ctx.recorded && createPinPicker(ctx), filter.element);
+  const cut = el("span", "gvt-muted");
+  fill(tools, warning.element, cut, !ctx.recorded && createPinPicker(ctx), filter.element);
 
   /** @param {MouseEvent} event */
   function onclick(event) {
@@ -133,7 +145,11 @@ function create(body, ctx, tools) {
   function renew() {
     shown = ctx.get("table");
     const sizes = [
-      clamp(shown.idLength * 6.4 + 52, 96, Math.min(220, ctx.root.offsetWidth / 3 || 220)),
+      clamp(
+        (shown.idLength - ctx.get("outline").idPrefix) * 6.6 + 54,
+        96,
+        Math.min(220, ctx.root.offsetWidth / 3 || 220),
+      ),
       ...shown.columns.map(widthOf),
     ];
     const corner = el("div", "gvt-table-heading", el("span", "gvt-cut", shown.idTitle), count);
@@ -143,6 +159,7 @@ function create(body, ctx, tools) {
     fill(widths, ...sizes.map((size) => el("col", { style: `width:${size}px` })));
     fill(head, el("th", { scope: "col" }, corner), headings);
     set(table, { "aria-label": shown.title });
+    fill(cut, shown.cut);
     headerHeight = 0;
     markColumn();
     scrolling.renew(isArranged() ? undefined : shown.first);
@@ -166,7 +183,7 @@ function create(body, ctx, tools) {
         "div",
         { title: row?.id },
         el("span", "gvt-table-number", row?.row),
-        el("span", "gvt-cut", row?.id),
+        el("span", "gvt-cut", row && shortId(ctx, row.id)),
       );
       const cells = shown.columns.map((/** @type {any} */ column, /** @type {number} */ index) =>
         cellOf(row?.cells[index], column, isChosen && index === chosen),
@@ -180,14 +197,10 @@ function create(body, ctx, tools) {
     set(table, { "aria-rowcount": kept + 1 });
   }
 
-  const followColumn = whenChanged((/** @type {number} */ index) => {
-    const cell = /** @type {HTMLElement} */ (head.children[index + 1]);
-    if (index < 0 || cell.dataset.role === "score") return;
-    const pinned = /** @type {HTMLElement[]} */ ([...head.querySelectorAll("[data-role=score], [data-role=rank]")]);
-    const room = body.clientWidth - pinned.reduce((sum, each) => sum + each.offsetWidth, 0);
-    const left = cell.offsetLeft - /** @type {HTMLElement} */ (head.firstChild).offsetWidth;
-    body.scrollLeft = Math.min(Math.max(body.scrollLeft, cell.offsetLeft + cell.offsetWidth - room), left);
-  });
+  const followColumn = whenChanged((/** @type {number} */ index) => revealColumn(body, head, index));
+  const observer = new ResizeObserver(() => revealColumn(body, head, subjectColumn()));
+  observer.observe(body);
+  ctx.onClose(() => observer.disconnect());
   const followRow = whenChanged((/** @type {number} */ row) => {
     if (!isArranged()) return scrolling.reveal(row);
     const reveal = (/** @type {number | null} */ place) => place !== null && scrolling.reveal(place);

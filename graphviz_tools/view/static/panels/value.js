@@ -6,6 +6,9 @@ import { tabs } from "../registry.js";
 import { createTensor } from "./tensor.js";
 
 /** @typedef {import("../context.js").Context} Context */
+/** @typedef {{literal: (operand: number, label: string) => void, more: () => void}} Handlers */
+
+const FEW_OPERANDS = 3;
 
 /** @param {Context} ctx @param {string} name @param {string} title */
 function valueLink(ctx, name, title) {
@@ -71,30 +74,37 @@ function formula([first, ...terms]) {
   return first ? [el("h4", "gvt-heading", "Formula"), code] : [];
 }
 
-/** @param {Context} ctx @param {any} value @param {string} row @param {(operand: number, title: string) => void} showLiteral */
-function operands(ctx, value, row, showLiteral) {
-  const title = (/** @type {any} */ line) => {
-    if (line.name === value.name) return el("b", "gvt-cut", line.title);
-    if (line.name) return valueLink(ctx, line.name, line.title);
-    const props = { class: "gvt-link gvt-cut" };
-    return line.operand === null ? null : link(line.title, () => showLiteral(line.operand, line.label), props);
-  };
-  const lines = value.lines.map((/** @type {any} */ line) =>
-    el(
-      "div",
-      "gvt-operand",
-      el("span", "gvt-muted gvt-operand-label", line.label),
-      title(line),
-      el("span", { class: "gvt-mono gvt-cut gvt-end gvt-operand-value", title: line.text }, cellText(line.text)),
-      line.note && el("span", `gvt-mono gvt-operand-note ${line.differs ? "gvt-warning" : "gvt-muted"}`, line.note),
-    ),
+/** @param {Context} ctx @param {any} line @param {string} inspected @param {Handlers} on */
+function operand(ctx, line, inspected, on) {
+  const tone = line.differs ? "gvt-warning" : "gvt-muted";
+  const literal = () => link(line.title, () => on.literal(line.operand, line.label), { class: "gvt-link gvt-cut" });
+  const named = () =>
+    line.name === inspected ? el("b", "gvt-cut", line.title) : valueLink(ctx, line.name, line.title);
+  return el(
+    "div",
+    "gvt-operand",
+    el("span", "gvt-muted gvt-operand-label", line.label),
+    line.name ? named() : line.operand !== null && literal(),
+    el("span", { class: "gvt-mono gvt-cut gvt-end gvt-operand-value", title: line.text }, cellText(line.text)),
+    line.note && el("span", { class: `gvt-mono gvt-operand-note ${tone}`, title: line.note }, line.note),
   );
-  const heading = value.lines.length > 1 ? "Operands and result" : "Value";
+}
+
+/** @param {Context} ctx @param {any} value @param {string} row @param {boolean} showsAll @param {Handlers} on */
+function operands(ctx, value, row, showsAll, on) {
+  const all = /** @type {any[]} */ (value.lines);
+  const given = all.filter((line) => !line.result);
+  const isLong = given.length > FEW_OPERANDS + 1;
+  const shown = isLong && !showsAll ? given.slice(0, FEW_OPERANDS) : given;
+  const toggle = link(showsAll ? "Show fewer" : `Show ${given.length - shown.length} more`, on.more);
+  const heading = given.length ? "Operands and result" : "Value";
   return el(
     "div",
     {},
     el("div", "gvt-operand gvt-muted gvt-operand-heading", heading, el("span", "gvt-end", row)),
-    lines,
+    shown.map((line) => operand(ctx, line, value.name, on)),
+    isLong && el("div", "gvt-operand gvt-operand-label", toggle),
+    all.filter((line) => line.result).map((line) => operand(ctx, line, value.name, on)),
   );
 }
 
@@ -133,25 +143,36 @@ function create(body, ctx, tools) {
   const follows = el("span", "gvt-muted", "follows the step");
   fill(body, el("div", "gvt-value", el("div", "gvt-value-scroller", about, tensor.element), footer));
   fill(tools, follows, follow);
-  const draw = whenChanged((/** @type {any} */ value, /** @type {any} */ place, /** @type {string} */ row) => {
+  let showsAll = false;
+  const more = () => {
+    showsAll = !showsAll;
+    update();
+  };
+  const draw = whenChanged((/** @type {any[]} */ ...[value, place, row]) => {
     if (!value) return void fill(about, overview(ctx, ctx.get("outline")));
-    const lines = operands(ctx, value, row, tensor.showOperand);
+    const lines = operands(ctx, value, row, showsAll, { literal: tensor.showOperand, more });
     const parts = [...formula(value.formula), value.curve && plot(value.curve), lines, details(value.facts)];
     fill(about, header(ctx, value, place), el("div", "gvt-section", parts));
   });
-  return {
-    update() {
-      const { value, selected, source, row, position } = ctx.get("state");
-      const outline = ctx.get("outline");
-      set(follow, { hidden: !selected });
-      set(follows, { hidden: !!selected || !position });
-      set(footer, { hidden: !value || !actions.buttons.length });
-      const place = selected ? source.selected : source.current;
-      draw(value, value ? place : outline.function, outline.rows > 1 ? `row ${row}` : "");
-      tensor.update();
-      actions.update();
-    },
-  };
+
+  function update() {
+    const { value, selected, source, row, position } = ctx.get("state");
+    const outline = ctx.get("outline");
+    set(follow, { hidden: !selected });
+    set(follows, { hidden: !!selected || !position });
+    set(footer, { hidden: !value || !actions.buttons.length });
+    draw(
+      value,
+      selected ? source.selected : source.current,
+      outline.rows > 1 ? `row ${row}` : "",
+      showsAll,
+      outline.function,
+    );
+    tensor.update();
+    actions.update();
+  }
+
+  return { update };
 }
 
 tabs.push({ id: "value", place: "inspector", order: 10, title: "Value", create });

@@ -63,7 +63,9 @@ export function createRows(record) {
   function table(position) {
     const key = columns.map((/** @type {any} */ each) => isReady(each, position)).join();
     const header = (/** @type {any} */ each) =>
-      each.step > position ? { ...each, ready: false, summary: "", waiting: `at step ${each.step}` } : each;
+      each.step > position
+        ? { ...each, ready: false, summary: "", waiting: each.role === "rank" ? "" : `at step ${each.step}` }
+        : each;
     if (!tables.has(key)) {
       const first = window(position, { start: 0, count: FIRST_PAGE });
       tables.set(key, { ...record.traits.table, columns: columns.map(header), first });
