@@ -12,12 +12,12 @@ import numpy as np
 import torch
 from coremltools.optimize import coreml as compression
 
-from tests.networks.sources import NETWORKS
+from tests.networks.sources import NETWORKS, palettised
 
 CACHE = Path(__file__).parents[2] / "build" / "networks"
 
 
-def convert(module, inputs, *, export=False, **options):
+def convert(module, inputs, /, *, export=False, **options):
     """`module` as a fresh MLModel, through torch.jit.trace or torch.export."""
     examples = tuple(inputs.values())
     if export:
@@ -33,21 +33,24 @@ def convert(module, inputs, *, export=False, **options):
     return ct.convert(captured, **{"minimum_deployment_target": ct.target.iOS18, "skip_model_load": True} | options)
 
 
+def source(name, form):
+    """The torch network that `converted` converts."""
+    return palettised(NETWORKS[name]()) if form == "palettised" else NETWORKS[name]()
+
+
 def converted(name, form):
     """The package of one of NETWORKS in the form "fp32", "fp16" or "palettised". Its output is called `output`."""
     package = CACHE / f"{name}-{form}.mlpackage"
     if package.exists():
         return package
     CACHE.mkdir(parents=True, exist_ok=True)
+    network = source(name, form)
+    precision = ct.precision.FLOAT16 if form == "fp16" else ct.precision.FLOAT32
+    model = convert(*network, compute_precision=precision, outputs=[ct.TensorType("output")])
     if form == "palettised":
-        config = compression.OptimizationConfig(compression.OpPalettizerConfig(mode="uniform", nbits=8))
-        whole = ct.models.MLModel(str(converted(name, "fp32")), skip_model_load=True)
-        model = compression.palettize_weights(whole, config)
-    else:
-        network = NETWORKS[name]()
-        precision = {"fp32": ct.precision.FLOAT32, "fp16": ct.precision.FLOAT16}[form]
-        model = convert(*network, compute_precision=precision, outputs=[ct.TensorType("output")])
-        np.savez(CACHE / f"{name}-inputs.npz", **{key: value.numpy() for key, value in network.inputs.items()})
+        config = compression.OptimizationConfig(compression.OpPalettizerConfig(mode="unique"))
+        model = compression.palettize_weights(model, config)
+    np.savez(CACHE / f"{name}-inputs.npz", **{key: value.numpy() for key, value in network.inputs.items()})
     # Saved aside first, so that an interrupted run leaves no half of a package in the cache.
     with tempfile.TemporaryDirectory(dir=CACHE) as aside:
         model.save(str(Path(aside, package.name)))

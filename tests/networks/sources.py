@@ -1,5 +1,6 @@
 """Pretrained networks in torch, each with an input to try it on. Weights come from the Hugging Face hub."""
 
+import itertools
 from typing import NamedTuple
 
 import matplotlib.cbook
@@ -93,6 +94,21 @@ def distilgpt2():
     module = LanguageModel(AutoModelForCausalLM.from_pretrained(name, attn_implementation="eager"))
     tokens = AutoTokenizer.from_pretrained(name)(SENTENCE, return_tensors="pt")
     return Network(module.eval(), {"input_ids": tokens["input_ids"]})
+
+
+def palettised(network):
+    """The network with each large weight rounded to 64 levels, which a palette then holds without further loss."""
+    for block in list(network.module.modules()):
+        # A converter would fold each batch norm into its convolution, and so move the weights off their levels.
+        for (name, layer), (following, norm) in itertools.pairwise(list(block.named_children())):
+            if isinstance(norm, nn.BatchNorm2d):
+                setattr(block, name, nn.utils.fuse_conv_bn_eval(layer, norm))
+                setattr(block, following, nn.Identity())
+    for weight in network.module.parameters():
+        if weight.ndim > 1:
+            step = (weight.data.max() - weight.data.min()) / 62
+            weight.data = torch.round(weight.data / step) * step + 0.0
+    return network
 
 
 NETWORKS = {"resnet18": resnet18, "minilm": minilm, "distilgpt2": distilgpt2}

@@ -65,12 +65,12 @@ def _parents(path: str) -> list[str]:
     return ["/".join(parts[:count]) for count in range(len(parts))]
 
 
-def _read(folder: Folder, path: str) -> bytes:
+def _read(folder: Folder, path: str, limit: str = "file_bytes") -> bytes:
     if not folder.contains(path):
         raise LoadError(f"{folder.name}: the path {path!r} leads outside the model's folder, so it is not read.")
     if folder.size(path) is None:
         raise LoadError(f"{folder.name} has no {path}. Check that it was copied whole.")
-    data = folder.read(path)
+    data = folder.read(path, limit)
     if data.startswith(b"version https://git-lfs"):
         raise LoadError(f"{path} in {folder.name} is only a Git LFS pointer. Fetch it with `git lfs pull`.")
     return data
@@ -83,7 +83,7 @@ def _read_model_file(folder: Folder, path: str) -> Model:
 def _read_compiled_folder(folder: Folder, depth: int) -> Model | None:
     limits.check("nesting", depth, "The nesting of pipelines")
     if folder.size("model.mil") is not None:
-        text = Source(content=_read(folder, "model.mil")).text
+        text = Source(content=_read(folder, "model.mil", "text_bytes")).text
         return read_compiled(Text(text.content, f"{folder.name}/model.mil"), folder)
 
     def is_member(name: str) -> bool:
@@ -105,7 +105,7 @@ def _root_model(folder: Folder) -> str:
 def _json(folder: Folder, path: str) -> Any:
     """None if the file is missing or is no JSON."""
     try:
-        return json.loads(_read(folder, path))
+        return json.loads(_read(folder, path, "text_bytes"))
     except (LoadError, ValueError):
         return None
 

@@ -36,7 +36,10 @@ class DiskFolder:
         """Whether a path from a model's file stays inside this folder, through any links."""
         if _leaves(relative):
             return False
-        target = (self.path / relative).resolve()
+        try:
+            target = (self.path / relative).resolve()
+        except (OSError, RuntimeError, ValueError):  # Such as a loop of links.
+            return False
         # Hugging Face's cache keeps a snapshot's files as links into the `blobs` folder of the same repository.
         stores = [parent.parent / "blobs" for parent in self.path.resolve().parents if parent.name == "snapshots"]
         return target.is_relative_to(self.path.resolve()) or target.parent in stores
@@ -52,8 +55,8 @@ class DiskFolder:
         except OSError:
             return None
 
-    def read(self, relative: str) -> bytes:
-        return Source(self.path / relative).data()
+    def read(self, relative: str, limit: str = "file_bytes") -> bytes:
+        return Source(self.path / relative).data(limit)
 
     def head(self, relative: str, count: int) -> bytes:
         with (self.path / relative).open("rb") as file:
@@ -100,9 +103,9 @@ class ZipFolder:
             member = self._member(relative)
             return archive.getinfo(member).file_size if member in archive.namelist() else None
 
-    def read(self, relative: str) -> bytes:
+    def read(self, relative: str, limit: str = "file_bytes") -> bytes:
         size = self.size(relative) or 0
-        limits.check("file_bytes", size, f"The unpacked size of {relative} in bytes")
+        limits.check(limit, size, f"The unpacked size of {relative} in bytes")
         return self.head(relative, size)
 
     def head(self, relative: str, count: int) -> bytes:
