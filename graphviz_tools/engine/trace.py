@@ -104,6 +104,9 @@ class Trace(Mapping[str, Any]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    def __bool__(self) -> bool:
+        return any(True for _ in self)
+
     __eq__ = object.__eq__
     __hash__ = object.__hash__
 
