@@ -34,7 +34,7 @@ def by_weights(parts: Sequence[str | None], kinds: Sequence[str], crossing: Sequ
     if len({core.title for core in cores} - {""}) < 2:
         return []
     cuts = [0, *(narrowest(crossing, one.stop, other.start) for one, other in pairwise(cores)), len(parts)]
-    stretches = []
+    stretches: list[Stretch] = []
     for index, core in enumerate(cores):
         start, stop = cuts[index : index + 2]
         follows = index > 0 and cores[index - 1].title

@@ -33,7 +33,10 @@ class Outline:
         self.sources: dict[str, list[str]] = {node: [] for node in self.nodes}
         """The nodes that each one reads, or must follow."""
         for edge in program.edges:
-            if edge.source in self.sources and edge.target in self.sources:
+            # What an op only hands on to its blocks reaches it through them.
+            blocks = program.ops[edge.target].blocks if edge.target in program.ops else ()
+            is_handed_on = any(block.params and block.fed_by == edge.arg for block in blocks)
+            if edge.source in self.sources and edge.target in self.sources and not is_handed_on:
                 self.sources[edge.target].append(edge.source)
         self._sizes = size_nodes(program)
         self._prepared = prepared_weights(program)

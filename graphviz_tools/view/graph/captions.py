@@ -115,7 +115,7 @@ class Captions:
         if isinstance(leaf, Apply) and leaf.function == "cast" and leaf.options["to"] in DTYPES:
             inner = leaf.args[0]
             value = self._program.small_constant(inner.name) if isinstance(inner, Value) else None
-            return _cells(round_to(value, DTYPES[leaf.options["to"]])) if is_numeric(value) else ""
+            return _cells(round_to(value, DTYPES[leaf.options["to"]])) if isinstance(value, np.ndarray) else ""
         return _cells(leaf.value) if isinstance(leaf, Const) else ""
 
     def _weight(self, op: Op) -> str:

@@ -13,7 +13,7 @@ from .text import MONO_WIDTH, cut_end, text_width
 
 _MARGIN = 14
 _RADIUS = 5
-_BASELINES = {1: (18, 18, 18), 2: (14, 14, 28), 3: (13, 25, 37)}
+_BASELINES = {1: (18, 18, 18), 2: (14, 14, 28), 3: (12, 24, 36)}
 _TONES = {"nan": palette.NAN, "error": palette.NAN, "inf": palette.WARNING, "warning": palette.WARNING}
 _TINTS = {palette.NAN: palette.NAN_TINT, palette.WARNING: palette.WARNING_TINT}
 _MARKS = {palette.NAN: "✕ ", palette.WARNING: "▲ "}

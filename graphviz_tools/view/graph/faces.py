@@ -15,7 +15,7 @@ from .text import MONO_WIDTH, cut_end, cut_names, text_width
 PADDING = 7
 ICON_WIDTH = 12
 GAP = 6
-_HEIGHTS = {1: 28, 2: 34, 3: 42}
+_HEIGHTS = {1: 28, 2: 34, 3: 40}
 _VALUE_WIDTH = 34
 _RANGE_WIDTH = 36
 """What a large tensor's range takes beyond one number."""

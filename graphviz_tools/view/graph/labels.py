@@ -75,7 +75,10 @@ def _shown(part: Any) -> Label:
     if cells.dtype == bool:
         return {"value": f"{np.count_nonzero(cells):,} true"}
     finite = cells if np.isfinite(cells.min()) and np.isfinite(cells.max()) else cells[np.isfinite(cells)]
-    return {"value": f"{short_number(finite.min(), 2)}…{short_number(finite.max(), 2)}"} if finite.size else {}
+    if not finite.size:
+        return {}
+    low, high = finite.min(), finite.max()
+    return {"value": f"all {short_number(low)}" if low == high else f"{short_number(low, 2)}…{short_number(high, 2)}"}
 
 
 def _strip(cells: Array) -> str:

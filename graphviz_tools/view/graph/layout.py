@@ -11,7 +11,7 @@ from .shapes import Box, Point, Scene, Wire
 from .text import cut_end, text_width
 
 STUB_GAP = 14
-_ACROSS, _DOWNWARD = Spacing(7, 15, 21), Spacing(12, 16, 26)
+_ACROSS, _DOWNWARD = Spacing(6, 15, 21), Spacing(12, 16, 26)
 _HEADER, _INSET = 28, 12
 _STACK_GAP = 24
 _SHALLOW, _SHALLOW_RANKER = 8, 24

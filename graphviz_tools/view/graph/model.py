@@ -1,10 +1,12 @@
 """The graph pane's side in Python: which groups are open, and all that the browser needs to draw them."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from ...analysis.grouping import Group, Outline
+from ...core.errors import InputError
 from ...core.findings import Finding
 from ...core.ops import Op
 from ...core.program import Program
@@ -14,11 +16,12 @@ from .dot import to_dot
 from .drawing import Drawing, draw
 from .faces import Faces
 from .layout import Layout, runs_downward
-from .paint import Paint, run_key
+from .paint import Paint, drawn_in, run_key
 from .shapes import Label, Overlay
 from .stubs import stubbed_edges
 from .svg import to_svg
 from .table import with_table
+from .text import cut_end
 
 _LABELS_IN_STATE = 64
 """A scene with no more boxes than this gets all its labels with each step. A larger one asks for those in view."""
@@ -48,6 +51,8 @@ class GraphModel:
         self._kept: set[str] | None = None
         self.epoch = 0
         """Changes whenever the labels that a view holds are out of date."""
+        self._reveals = 0
+        """Counted, so that a view pans to a value even if it was already selected."""
         self._run: object = None
 
     def scene(self) -> dict[str, Any]:
@@ -84,13 +89,13 @@ class GraphModel:
         self._run = run
         has_all = len(paint.closed) <= _LABELS_IN_STATE
         labelled = [box.id for box in paint.closed] if has_all else filter(None, [current])
-        turn = f" · turn {stepper.turn[-1] + 1}" if stepper.turn and stepper.turn[-1] else ""
         return {
             "epoch": self.epoch,
             "at": len(self._program.body.params) - 1 if op is None else self._program.order[op.name],
             "current": current,
-            "tag": f"step {stepper.position}{turn}",
-            "selected": selected and paint.box_of.get(selected),
+            "tag": self._tag(stepper, current),
+            "selected": paint.box_for(selected),
+            "reveals": self._reveals,
             "row": trace.inputs.row_name(row) if (trace.inputs.rows or 0) > max(row, 1) else None,
             "ran": paint.ran(trace),
             "labels": paint.labels(trace, row, labelled, baseline),
@@ -120,13 +125,17 @@ class GraphModel:
 
     def reveal(self, node: str) -> bool:
         """Open whatever hides a node. A fold's or a loop's own box already shows its result."""
+        node = drawn_in(self._program, node)
+        self._reveals += 1
         around = [group for group in self._outline.parents.get(node, ()) if not self._stands_for(group, node)]
         is_left_out = self._kept is not None and node in self._outline.parents and node not in self._kept
         return (is_left_out and self.focus(None)) | self._set_open(self._open | set(around))
 
     def focus(self, node: str | None) -> bool:
         """Draw only what feeds a node, or with None everything."""
-        if node == self._focus or (node is not None and node not in self._outline.sources):
+        if node is not None and node not in self._outline.sources:
+            raise InputError(f"{node} is a constant, so nothing feeds it. Select an op.")
+        if node == self._focus:
             return False
         self._focus, self._kept = node, None if node is None else self._feeding(node)
         return self._changed()
@@ -143,8 +152,9 @@ class GraphModel:
         return self.nodes_of(box)[-1]
 
     def passes(self, op: Op) -> bool:
-        """Whether an op is inside a closed box and is not its last."""
-        return self.node_of(self.closed_box(op.name) or op.name) != op.name
+        """Whether stepping over goes on after an op: it is in a closed box, or one layer of it, and is not the last."""
+        group = self._stride(op.name)
+        return group is not None and group.nodes[-1] != op.name
 
     def group_of(self, node: str) -> tuple[str, str] | None:
         """The id and title of the outermost fold, layer or section around a node, open or not."""
@@ -177,6 +187,20 @@ class GraphModel:
         is_open = self._open.__contains__
         layout = Layout(self._outline, self._faces, self._downward, self._stubbed, is_open, self._kept)
         return Paint(self._program, *layout.scene())
+
+    def _stride(self, node: str) -> Group | None:
+        closed = itertools.dropwhile(self._open.__contains__, self._outline.parents.get(node, ()))
+        return next((group for group in closed if group.kind != "run"), None)
+
+    def _tag(self, stepper: Stepper, box: str | None) -> str:
+        """Where the cursor stands, and at what if its box does not say."""
+        words = [f"step {stepper.position}"]
+        if stepper.turn and stepper.turn[-1]:
+            words.append(f"turn {stepper.turn[-1] + 1}")
+        if stepper.op is not None and box is not None and self.node_of(box) != (node := stepper.op.name):
+            group = self._stride(node)
+            words.append(cut_end(group.title if group and group.nodes[-1] == node else self.title(node), 24))
+        return " · ".join(words)
 
     def _set_open(self, groups: set[Group]) -> bool:
         changed, self._open = groups != self._open, groups

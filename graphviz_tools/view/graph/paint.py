@@ -26,6 +26,10 @@ class Paint:
         self._overlay: tuple[Overlay | None, dict[str, Any] | None] = (None, None)
         self._marks: tuple[object, dict[str, tuple[str, str]]] = (None, {})
 
+    def box_for(self, name: str | None) -> str | None:
+        """The box in which a value is drawn, if it is in the scene."""
+        return self.box_of.get(drawn_in(self._program, name)) if name and self._program.knows(name) else None
+
     def labels(self, trace: Trace, row: int, boxes: Iterable[str], baseline: Trace | None) -> dict[str, Label]:
         labels = {}
         for box in boxes:
@@ -72,20 +76,21 @@ class Paint:
             found = (each for each in findings if each.severity != "note")
             for finding in sorted(found, key=lambda each: (SEVERITIES.index(each.severity), each.kind != "nan")):
                 mark = "nan" if finding.kind == "nan" else finding.severity
-                if (box := self._blamed(finding)) and len(marks) < _MOST_MARKS:
+                if (box := self.box_for(finding.op)) and len(marks) < _MOST_MARKS:
                     marks.setdefault(box, (mark, cut_end(finding.message, _LONGEST_MESSAGE)))
             self._marks = findings, marks
         return self._marks[1]
 
-    def _blamed(self, finding: Finding) -> str | None:
-        """A constant is drawn inside its user, so its findings are too."""
-        node = self._program.node(finding.op) if finding.op and self._program.knows(finding.op) else None
-        while node is not None and node not in self.box_of and node in self._program.constants:
-            node = next((user.name for user in self._program.consumers.get(node, ())), None)
-        return self.box_of.get(node or "")
-
     def _boxes(self, by_node: Mapping[str, Any]) -> dict[str, Any]:
         return {self.box_of[node]: value for node, value in by_node.items() if node in self.box_of}
+
+
+def drawn_in(program: Program, name: str) -> str:
+    """A value's node. A constant is drawn inside its first user."""
+    node = program.node(name)
+    while node in program.constants and node not in program.watched and node in program.consumers:
+        node = program.consumers[node][0].name
+    return node
 
 
 def run_key(trace: Trace, row: int, baseline: Trace | None) -> object:

@@ -98,7 +98,7 @@ def _facing(source: End, target: End, is_only: bool) -> float | None:
         max(source.middle - source.reach, target.middle - target.reach),
         min(source.middle + source.reach, target.middle + target.reach),
     )
-    choices = (target.middle, source.middle) if is_only else (source.middle, target.middle)
+    choices: tuple[float, ...] = (target.middle, source.middle) if is_only else (source.middle, target.middle)
     if source.reach > 40:
         choices += (sum(overlap) // 2,)
     return next((across for across in choices if source.covers(across) and target.covers(across)), None)

@@ -28,7 +28,13 @@ def stubbed_edges(outline: Outline) -> set[tuple[str, str]]:
     hubs = {node for node, each in crowds.items() if len(set(map(whereabouts, each))) >= _MANY_PLACES}
     stubbed = {(hub, user) for hub in hubs for user in users[hub] if user != users[hub][0]}
     place = {node: index for index, node in enumerate(outline.nodes)}
-    long = {node: each for node, each in users.items() if node not in hubs and place[each[-1]] - place[node] > _NEAR}
+
+    def is_long(node: str, each: list[str]) -> bool:
+        # The layout moves a box down to its only user, unless a group lies between them.
+        can_move = len(each) == 1 and outline.parents[node] == outline.parents[each[0]]
+        return node not in hubs and not can_move and place[each[-1]] - place[node] > _NEAR
+
+    long = {node: each for node, each in users.items() if is_long(node, each)}
     change = [0] * (len(place) + 1)
     for node, each in long.items():
         change[place[node]] += 1

@@ -60,9 +60,10 @@ def labels(session: Session, boxes: list[str]) -> dict[str, Any]:
 
 @state_part("graph")
 def graph_state(session: Session) -> dict[str, Any]:
-    selected = session.selected and session.program.node(session.selected)
     findings = [finding for finding, position in known(session).items() if position <= session.stepper.position]
-    return session.graph.state(session.stepper, session.row, selected, session.overlay, session.baseline, findings)
+    return session.graph.state(
+        session.stepper, session.row, session.selected, session.overlay, session.baseline, findings
+    )
 
 
 state_part("selected")(lambda session: session.selected)

@@ -47,8 +47,8 @@ def _largest_scale(drawing: Drawing) -> float:
 
 def _figure(drawing: Drawing) -> Figure:
     if _largest_scale(drawing) < 1:
-        size = f"{drawing.width:,.0f} × {drawing.height:,.0f} pixels"
-        raise InputError(f"The picture would be {size}, too large for an image. Export it as .svg instead.")
+        extent = f"{drawing.width:,.0f} × {drawing.height:,.0f} pixels"
+        raise InputError(f"The picture would be {extent}, too large for an image. Export it as .svg instead.")
     figure = new_figure(drawing.width / _PIXELS_PER_INCH, drawing.height / _PIXELS_PER_INCH)
     figure.set(layout_engine="none", facecolor=palette.CANVAS)
     axes = figure.add_axes((0, 0, 1, 1))

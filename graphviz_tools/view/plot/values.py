@@ -62,7 +62,7 @@ def reals(cells: Array) -> Array:
 
 def oddities(cells: Array) -> str:
     """The cells that no bar can show."""
-    numbers, unknown = reals(cells), np.ma.count_masked(cells)
+    numbers, unknown = reals(cells), np.ma.getmaskarray(cells).sum()
     counts = {"✕ {:,} NaN": np.isnan(numbers).sum() - unknown, "▲ {:,} inf": np.isinf(numbers).sum()}
     return "  ".join(text.format(count) for text, count in (counts | {"{:,} unknown": unknown}).items() if count)
 

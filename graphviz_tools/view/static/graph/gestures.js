@@ -1,8 +1,11 @@
 // Dragging, pinching and the wheel.
+import { clamp } from "./geometry.js";
 
 /** A press that moves less than this is a click. */
 const SLOP = 4;
 const LINE_HEIGHT = 16;
+/** A mouse wheel moves far more at once than a pinch does. */
+const LARGEST_TURN = 30;
 
 /**
  * @param {HTMLElement} viewport @param {HTMLElement} root The whole view.
@@ -48,7 +51,7 @@ export function listenToGestures(viewport, root, camera, onGesture) {
     if (!zooms && !root.matches(":focus-within")) return;
     const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : LINE_HEIGHT;
     const [right, down] = event.shiftKey ? [event.deltaX || event.deltaY, 0] : [event.deltaX, event.deltaY];
-    if (zooms) zoomAt(2 ** (-Math.max(-30, Math.min(event.deltaY * unit, 30)) / 100), event);
+    if (zooms) zoomAt(2 ** (-clamp(event.deltaY * unit, -LARGEST_TURN, LARGEST_TURN) / 100), event);
     else if (!camera.scroll(-right * unit, -down * unit)) return;
     event.preventDefault();
     onGesture();

@@ -2,8 +2,9 @@
 import { asker } from "../context.js";
 import { el, set } from "../dom.js";
 import { keys, menu } from "../registry.js";
+import { findAnchor } from "./anchor.js";
 import { createBar } from "./bar.js";
-import { createCamera } from "./camera.js";
+import { Camera } from "./camera.js";
 import { fitFonts } from "./fonts.js";
 import { listenToGestures } from "./gestures.js";
 import { readLooks } from "./looks.js";
@@ -47,7 +48,7 @@ export function createGraph(host, ctx) {
     isMoved = true;
     picture.glide();
   }
-  const camera = createCamera(onMove);
+  const camera = new Camera(onMove);
   const picture = createPicture(camera, !ctx.recorded);
   const minimap = createMinimap(camera, onGesture);
   const bar = createBar(ctx);
@@ -58,7 +59,7 @@ export function createGraph(host, ctx) {
 
   /** @type {Scene} */
   let scene = ctx.get("scene");
-  let paint = ctx.get("state").graph;
+  let { graph: paint, position, selected } = ctx.get("state");
   /** @type {Map<string, import("./looks.js").Label>} */
   let labels = new Map();
   let looks = readLooks(paint, labels);
@@ -90,6 +91,7 @@ export function createGraph(host, ctx) {
   const subject = () => picture.box(paint.selected ?? paint.current);
 
   function begin() {
+    if (!camera.width) return;
     minimap.load(scene);
     camera.begin(subject() ?? scene.boxes[0]);
     minimap.paint(looks);
@@ -97,20 +99,21 @@ export function createGraph(host, ctx) {
 
   function load() {
     picture.load(scene);
-    camera.setPicture(scene);
+    camera.picture = scene;
     set(pane, { "data-downward": scene.downward });
   }
 
   /** @param {Scene} next */
   function changeScene(next) {
-    const shift = next.name === scene.name && next.focus === scene.focus && stillShift(scene, next);
+    const isSame = next.name === scene.name && next.focus === scene.focus;
+    const anchor = isSame && camera.width > 0 && findAnchor(scene, next, camera.view());
     scene = next;
     load();
-    isMoved = Boolean(shift);
-    if (!shift) return begin();
+    isMoved = Boolean(anchor);
+    if (!anchor) return begin();
     minimap.load(scene);
-    camera.pan(shift.x * camera.scale, shift.y * camera.scale);
-    camera.show({ ...shift.box, ...HEADING }, 0);
+    camera.pan(anchor.right * camera.scale, anchor.down * camera.scale);
+    camera.show({ ...anchor.box, ...HEADING }, 0);
   }
 
   function update() {
@@ -120,15 +123,19 @@ export function createGraph(host, ctx) {
     for (const [id, label] of Object.entries(paint.labels)) labels.set(id, label);
     looks = readLooks(paint, labels);
     if (ctx.get("scene") !== scene) changeScene(ctx.get("scene"));
-    const isStep = paint.tag !== before.tag;
-    const followed = isStep ? picture.box(paint.current) : state.selected !== selected && picture.box(paint.selected);
-    selected = state.selected;
+    const isChosen = state.selected !== selected || paint.reveals !== before.reveals;
+    const hasStepped = state.position !== position;
+    ({ position, selected } = state);
+    const followed = hasStepped
+      ? position
+        ? picture.box(paint.current)
+        : scene.boxes[0]
+      : isChosen && picture.box(paint.selected);
     if (followed && camera.width) camera.show(followed);
     repaint();
     minimap.paint(looks);
     bar.show(scene, state, around(subject()));
   }
-  let selected = ctx.get("state").selected;
 
   /** The open groups around a box, outermost first. @param {Box | undefined} box */
   function around(box) {
@@ -165,6 +172,12 @@ export function createGraph(host, ctx) {
     if (next) ctx.command("select", { name: next.node });
   }
 
+  /** @param {number} factor */
+  function zoom(factor) {
+    isMoved = true;
+    camera.zoom(factor);
+  }
+
   /** @type {Record<string, () => unknown>} */
   const actions = {
     next: () => selectNeighbour(1),
@@ -176,9 +189,12 @@ export function createGraph(host, ctx) {
     expand: () => ctx.command("open_all"),
     collapse: () => ctx.command("close_within", { box: null }),
     feeds: () => ctx.command("focus", { name: scene.focus ? null : ctx.get("state").subject }),
-    fit: () => (onGesture(), camera.fit()),
-    in: () => (onGesture(), camera.zoom(ZOOM_STEP)),
-    out: () => (onGesture(), camera.zoom(1 / ZOOM_STEP)),
+    fit() {
+      isMoved = true;
+      camera.fit();
+    },
+    in: () => zoom(ZOOM_STEP),
+    out: () => zoom(1 / ZOOM_STEP),
   };
   ctx.listen("graph", (action) => actions[action]());
   listenToGestures(viewport, ctx.root, camera, onGesture);
@@ -204,21 +220,4 @@ export function createGraph(host, ctx) {
       pane.remove();
     },
   };
-}
-
-/**
- * How far to move the picture so that a box that has opened or closed stays where it was.
- * @param {Scene} before @param {Scene} after
- */
-function stillShift(before, after) {
-  const old = new Map(before.boxes.map((box) => [box.id, box]));
-  const box = after.boxes.find((each) => old.has(each.id) && old.get(each.id)?.open !== each.open);
-  const was = old.get(box?.id ?? "");
-  if (!box || !was) return undefined;
-  const corner = { x: was.x - box.x, y: was.y - box.y, box };
-  if (!after.downward) return corner;
-  // Down the page it grows to both sides, so that the boxes above it stay still too.
-  const above = after.boxes.findLast((each) => !each.open && each.y < box.y && old.has(each.id)) ?? box;
-  const earlier = old.get(above.id) ?? was;
-  return { ...corner, x: earlier.x + earlier.width / 2 - above.x - above.width / 2 };
 }
