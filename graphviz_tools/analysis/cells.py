@@ -1,7 +1,6 @@
 """Single cells of a run: choosing one, reading it, and printing it."""
 
 import dataclasses
-import re
 import weakref
 from typing import Any, NamedTuple
 
@@ -9,11 +8,11 @@ import numpy as np
 
 from ..core.errors import EvalError, InputError, did_you_mean
 from ..core.numbers import NARROW_FLOATS, is_float, is_numeric, number_text, widen
-from ..core.program import Program
 from ..core.types import Array, shape_text
 from ..engine.execution import Execution
 from ..engine.overrides import Index
 from ..engine.trace import Trace
+from .formulas.names import split_label
 from .formulas.printer import constant_text
 from .scores import candidate_count
 
@@ -114,13 +113,6 @@ def row_axis(trace: Trace, shape: tuple[int, ...]) -> int | None:
     rows = candidate_count(trace)
     axis = next((axis for axis, size in enumerate(shape) if size == rows), None)
     return axis if axis is not None and all(size == 1 for size in shape[:axis]) else None
-
-
-def split_label(program: Program, name: Any) -> tuple[Any, Index | None]:
-    """The parts of "label[2]", which is what the sub-score table calls one column of a value."""
-    if isinstance(name, str) and not program.knows(name) and (found := re.fullmatch(r"(.+)\[(\d+(, *\d+)*)\]", name)):
-        return found[1], tuple(map(int, found[2].split(",")))
-    return name, None
 
 
 def chosen_cells(trace: Trace, name: str, row: Any, index: Any) -> Index:

@@ -130,7 +130,7 @@ class Breakdown:
     def label(self, part: Part) -> str:
         """A part's name if a person gave it one, and else its formula if that is short."""
         names = self.writer.names
-        if part.name not in self._program.producers or (part.column is None and names.is_authored(part.name)):
+        if part.name not in self._program.producers or (part.column is None and self._program.is_authored(part.name)):
             return names.part(part)
         formula = str(self.writer.formula(part.name, part.column))
         return formula if len(formula) <= _LONGEST_LABEL else names.part(part)
@@ -186,7 +186,7 @@ class Breakdown:
         if self._program.node(part.name) in self._above or part.column is not None:
             return True
         family = self._program.site(self._parts.op(part.name)).definition.family
-        is_named = self.writer.names.is_authored(part.name)
+        is_named = self._program.is_authored(part.name)
         return rule.kind == "sum" and not is_named and not isinstance(family, Contraction | Reduction)
 
     def _rule(self, part: Part, is_trunk: bool) -> Rule | None:

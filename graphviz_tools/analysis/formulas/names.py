@@ -4,7 +4,9 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
+from typing import Any
 
+from ...core.errors import InputError
 from ...core.program import Program
 from .parts import Part
 from .printer import index_text
@@ -49,10 +51,6 @@ class Names:
         feature = self.feature(name, index[-1]) if len(index) == 2 else None
         return feature or self.value(name) + (index_text(index) if index else "")
 
-    def is_authored(self, name: str) -> bool:
-        """Whether a person chose a value's name."""
-        return name in self._program.labels or not self._program.dialect.is_generated(name)
-
     def fresh(self, hint: str, taken: Container[str]) -> str:
         """A letter for a shared term: if it is free, the initial of the last word of `hint`."""
         initials = [word[0].lower() for word in re.findall(r"[A-Za-z]{3,}", hint)[-1:]]
@@ -62,3 +60,21 @@ class Names:
 
     def is_free(self, name: str) -> bool:
         return name not in self._plain and not self._program.knows(name)
+
+
+def split_label(program: Program, name: Any) -> tuple[Any, tuple[int, ...] | None]:
+    """The parts of "label[2]", which is what the sub-score table calls one column of a value."""
+    if isinstance(name, str) and not program.knows(name) and (found := re.fullmatch(r"(.+)\[(\d+(, *\d+)*)\]", name)):
+        return found[1], tuple(map(int, found[2].split(",")))
+    return name, None
+
+
+def value_named(program: Program, name: str | None) -> str:
+    """The value that a user means. No name means the score, or else the only output."""
+    if name is None:
+        if program.score is None and len(program.outputs) != 1:
+            raise InputError(f"{program.name} has no single score, so name a value, such as one of its sub-scores.")
+        return program.score or program.outputs[0]
+    if (resolved := program.resolve(name)) not in program.types:
+        raise InputError(f"{name} has no result.")
+    return resolved

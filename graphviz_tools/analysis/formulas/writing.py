@@ -11,7 +11,7 @@ from ...core.expr import Apply, Const, Expr, Value, walk
 from ...core.program import Program
 from ...engine.trace import Trace
 from ..sheets import Code
-from .names import Names
+from .names import Names, split_label, value_named
 from .parts import Part, Parts, parts_in, substituted
 from .printer import Text, signed, write
 
@@ -134,7 +134,7 @@ class Writer:
         return self._stays_named(part) and tidy(part.name) != tidy(start.name)
 
     def _stays_named(self, part: Part) -> bool:
-        return part.name in self.program.watched and self.names.is_authored(part.name)
+        return part.name in self.program.watched and self.program.is_authored(part.name)
 
     def follow(self, leaf: Expr) -> Expr:
         """Past the ops that change no number."""
@@ -149,7 +149,7 @@ class Writer:
         end = self._followed.get(part, part)
         self._followed.update(dict.fromkeys(chain, end))
         for each in chain:
-            if each.column is None and each.name in self.program.producers and self.names.is_authored(each.name):
+            if each.column is None and each.name in self.program.producers and self.program.is_authored(each.name):
                 self._authored.setdefault(end, each.name)
         tree = None if self._stays_named(end) else self.parts.define(end)
         return tree if isinstance(tree, Const) else end
@@ -177,18 +177,14 @@ def edited_constants(source: Program | Trace) -> dict[str, object]:
 
 def formula(source: Program | Trace, name: str | None = None) -> Formula:
     """The ops behind a value as one expression; by default, the score's. A trace supplies the feature names."""
+    source = getattr(source, "trace", source)
     if not isinstance(source, Program | Trace):
-        raise InputError(f"formula needs a program or a trace, not {type(source).__name__}. Use gt.load or gt.run.")
+        raise InputError(f"gt.formula takes a program or a trace, not {type(source).__name__}. Use gt.load or gt.run.")
     writer = Writer(source)
-    return writer.formula(value_named(writer.program, name))
-
-
-def value_named(program: Program, name: str | None) -> str:
-    """The value that a user means. No name means the score, or else the only output."""
-    if name is None:
-        if program.score is None and len(program.outputs) != 1:
-            raise InputError(f"{program.name} has no single score, so name a value, such as one of its sub-scores.")
-        return program.score or program.outputs[0]
-    if (resolved := program.resolve(name)) not in program.types:
-        raise InputError(f"{name} has no result.")
-    return resolved
+    label, index = split_label(writer.program, name)
+    name = value_named(writer.program, label)
+    if index is None:
+        return writer.formula(name)
+    if len(index) > 1 or index[0] >= (writer.parts.width(name) or 0):
+        raise InputError(f"{name} is {writer.program.types[name]}, so it has no column {list(index)}.")
+    return writer.formula(name, index[0])

@@ -10,9 +10,10 @@ from ...core.errors import InputError
 from ...core.numbers import is_numeric
 from ...core.types import Array
 from ...engine.trace import Trace
-from ..cells import Spot, as_trace, find_feature, fp32_twin, numbers, only_cell, row_position, shape_of, split_label
+from ..cells import Spot, as_trace, find_feature, fp32_twin, numbers, only_cell, row_position, shape_of
+from ..formulas.names import split_label, value_named
 from ..formulas.parts import Part
-from ..formulas.writing import Writer, value_named
+from ..formulas.writing import Writer
 from ..scores import candidate_count, score_columns
 from .grid import first_values, inner_values
 from .probe import Probe

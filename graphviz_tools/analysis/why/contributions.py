@@ -52,7 +52,7 @@ def of_score(trace: Trace, breakdown: Breakdown, row: int) -> Contributions | No
     terms = [Contribution(breakdown.label(part), part.name, text, amount) for amount, text, part in found[:_MOST_TERMS]]
     terms += _others([amount for amount, _, _ in found[_MOST_TERMS:]])
     terms += [Contribution("constant", None, "", addends.offset)] * bool(addends.offset)
-    is_named = breakdown.writer.names.is_authored(breakdown.total.name)
+    is_named = trace.program.is_authored(breakdown.total.name)
     return Contributions(breakdown.writer.names.part(breakdown.total) if is_named else "the sum", tuple(terms))
 
 

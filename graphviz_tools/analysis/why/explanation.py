@@ -7,8 +7,9 @@ from ...core.errors import InputError
 from ...core.findings import counted
 from ...engine.overrides import Index
 from ...engine.trace import Trace
-from ..cells import as_trace, chosen_cells, notable_cell, row_position, shape_of, split_label
-from ..formulas.writing import Formula, value_named
+from ..cells import as_trace, chosen_cells, notable_cell, row_position, shape_of
+from ..formulas.names import split_label, value_named
+from ..formulas.writing import Formula
 from ..sheets import Displayed, Sheet
 from . import wording
 from .cone import Cone

@@ -152,10 +152,9 @@ class Inquiry:
     def _shown_cells(self) -> list[Cell]:
         if self.is_small:
             program = self.trace.program
-            places = sorted(self.cone.reached, key=lambda place: (place[1], program.order[program.node(place[0])]))
-            cells = [Cell(*place, at) for place in places for at in self.cone.reached[place].first]
-            # A cone leaves out constants, but the main path starts at one that is to blame.
-            return cells if self.main[0] in cells else [self.main[0], *cells]
+            cells = [Cell(*place, at) for place, reach in self.cone.reached.items() for at in reach.first]
+            # Unlike the cone, the main path enters an idiom or a constant that is to blame.
+            return sorted({*cells, *self.main}, key=lambda at: (at.position, program.order[program.node(at.name)], at))
         if len(self.main) <= _MOST_STEPS:
             return self.main
         states = list(map(self.path.spoilage, self.main))

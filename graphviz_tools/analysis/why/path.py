@@ -32,6 +32,11 @@ class Used:
     chooses: bool
     """It is an index or a condition, which matters less than the cell that it chose."""
 
+    @property
+    def spoilage(self) -> int:
+        """As `Path.spoilage`, of the worst cell."""
+        return 3 if np.isnan(self.values).any() else 2 if np.isinf(self.values).any() else int(self.off.any())
+
 
 class Path:
     def __init__(self, trace: Trace) -> None:
@@ -59,17 +64,23 @@ class Path:
         return 3 if math.isnan(number) else 2 if math.isinf(number) else int(differ(value, self.wide(cell)))
 
     def call(self, cell: Cell) -> tuple[Call, int] | None:
-        """The op that computed a cell, and which of its results that is; None if none did."""
+        """The op that computed a cell, and which of its results that is; None if none did.
+
+        An idiom counts as one op, unless the cell goes wrong inside it.
+        """
         name = cell.name
         if name not in self._program.producers or name in self._program.constants or self.is_edited(cell):
             return None
-        op = op_behind(self.execution, name)
+        op, last = op_behind(self.execution, name), self._program.producers[name]
         if cell[:2] in self.execution.record.passed or op.blocks:
             return None
         try:
-            return self.execution.call(op, cell.position), op.results.index(name)
+            call, result = self.execution.call(op, cell.position), op.results.index(name)
+            if op is not last and self._is_spoiled_by(call, result, cell):
+                call = self.execution.call(last, cell.position)
         except self._program.MALFORMED:
             return None
+        return call, result
 
     def is_edited(self, cell: Cell) -> bool:
         overridden = cell.name in self.execution.settings.overrides
@@ -99,9 +110,14 @@ class Path:
         return self.operand(cell, *max(candidates, key=lambda each: each[0])[1:]) if candidates else None
 
     def operands(self, cell: Cell) -> list[Used]:
-        if (made := self.call(cell)) is None:
-            return []
-        call, result = made
+        made = self.call(cell)
+        return [] if made is None else self._operands(*made, cell)
+
+    def _is_spoiled_by(self, call: Call, result: int, cell: Cell) -> bool:
+        spoilage = self.spoilage(cell)
+        return spoilage > 0 and all(each.spoilage < spoilage for each in self._operands(call, result, cell))
+
+    def _operands(self, call: Call, result: int, cell: Cell) -> list[Used]:
         try:
             masks = list(operand_cells(call, self._only(cell), result))
             terms = call.terms(cell.at, result)
@@ -119,7 +135,7 @@ class Path:
         whole = self.execution.value(name, position)
         held = _taken(whole, flat)
         values = wide = numbers(held)
-        if self._twin and name not in self._program.constants:
+        if self._twin is not None and name not in self._program.constants:
             twin_position = self._twin_position(name, position)
             twin = None if twin_position is None else read(self._twin.execution, Cell(name, twin_position, ()))
             wide = numbers(_taken(twin, flat)) if is_numeric(twin) and shape_of(twin) == shape_of(whole) else values

@@ -14,7 +14,8 @@ from ...core.sites import Call
 from ...core.types import Array, element_of
 from ...engine.overrides import Index
 from ..cells import Cell, differ, read, real, shape_of, value_text
-from ..formulas.parts import Part, substituted
+from ..formulas.calls import op_formula
+from ..formulas.parts import substituted
 from ..formulas.printer import Text, expression_text, index_text, signed
 from ..formulas.writing import Writer
 from .path import Path
@@ -50,7 +51,7 @@ class Steps:
         value, wide = read(self._execution, cell), self._path.wide(cell)
         label, fault = self._writer.names.cell(cell.name, cell.at), _SOUND
         if (made := self._path.call(cell)) is not None:
-            text = self._filled(cell, made[0])
+            text = self._filled(cell, *made)
             fault = self._fault(cell, made[0], text, value, wide)
         elif self._path.is_edited(cell):
             text, fault = f"{label}, edited", _given_fault(label, value, wide)
@@ -60,16 +61,16 @@ class Steps:
             text = program.producers[cell.name].type if cell.name in program.producers else "into the block"
         return Step(cell.name, cell.at, cell.position, text, value, wide, *fault)
 
-    def _filled(self, cell: Cell, call: Call) -> str:
-        family, expr = call.definition.family, self._writer.parts.formula(cell.name)
+    def _filled(self, cell: Cell, call: Call, result: int) -> str:
+        family, expr = call.definition.family, op_formula(call.program, call.op, result)
         if isinstance(expr, Apply) and expr.function == "slice" and "index" in expr.options:
-            return index_text(expr.options["index"])
-        if expr is None or call.op is not self._writer.parts.op(cell.name) or not isinstance(family, Elementwise):
+            return index_text([_narrowed(at) for at in expr.options["index"]])
+        if not isinstance(family, Elementwise):
             return call.op.type
         shape = shape_of(self._execution.value(cell.name, cell.position))
         axis = -1 if family.axis is None else family.axis(call)
 
-        def filled(leaf: Part | Const) -> Expr:
+        def filled(leaf: Value | Const) -> Expr:
             is_constant = isinstance(leaf, Const) or leaf.name in call.program.constants
             value = leaf.value if isinstance(leaf, Const) else self._execution.value(leaf.name, cell.position)
             if not is_numeric(value) or (held := _broadcast_cell(value, shape, cell.at, axis)) is None:
@@ -115,6 +116,12 @@ class Steps:
 
 class _Number(Value):
     """An operand's value, already as text."""
+
+
+def _narrowed(at: Any) -> Any:
+    """A slice of one position as that position."""
+    is_one = isinstance(at, slice) and at.start is not None and at.stop == at.start + 1
+    return at.start if is_one else at
 
 
 def _given_fault(label: str, value: Any, wide: Any) -> tuple[str, str]:

@@ -101,8 +101,10 @@ def _constant_title(writer: Writer, op: Op, operand: str, index: Index) -> str:
         source = writer.follow(leaf)
         if not isinstance(source, Part):
             return expression_text(source)
-        is_named = source.name in writer.program.body.params or names.is_authored(source.name)
-        return names.part(source) if is_named else names.value(leaf.name) if names.is_authored(leaf.name) else "…"
+        is_named = source.name in writer.program.body.params or writer.program.is_authored(source.name)
+        return (
+            names.part(source) if is_named else names.value(leaf.name) if writer.program.is_authored(leaf.name) else "…"
+        )
 
     match tree:
         case Apply("linear" | "matmul", [Part() as table, Part() as weights, *_]):

@@ -19,6 +19,7 @@ from ..session import Session
 from .question import subject_inquiry
 
 _POINTS = 64
+_TRUTHS = {"0": "false", "1": "true"}
 _LISTED_FLIPS = 10
 _MOST_TARGETS = 60
 _MOST_STRIP_POINTS = 3
@@ -40,12 +41,12 @@ def start(session: Session, name: str, index: list[int], target: str | None = No
     def work() -> Iterator[None]:
         trace, swept = session.trace.at(math.inf), Spot(name, tuple(index))
         targets = _targets(session, trace, swept)
-        for found in sweeping(
-            trace, swept, targets.get(target or "") or _first(targets), session.row, between, _POINTS
-        ):
+        plotted = targets.get(target or "") or _first(targets)
+        choices = [[each, session.program.shown[each]] for each in targets]
+        for found in sweeping(trace, swept, plotted, session.row, between, _POINTS):
             if found is not None:
-                choices = [[each, session.program.shown[each]] for each in targets]
-                latest.drawn = _drawn(found) | {"targets": choices, "target": target, "cell": [name, index]}
+                drawn = _drawn(found, trace.value(plotted.name).dtype == bool)
+                latest.drawn = drawn | {"targets": choices, "target": plotted.name, "cell": [name, index]}
                 latest.count += 1
             yield
 
@@ -76,11 +77,13 @@ def _first(targets: dict[str, Spot]) -> Spot:
     return next(iter(targets.values()))
 
 
-def _drawn(found: Sweep) -> dict[str, Any]:
+def _drawn(found: Sweep, is_test: bool) -> dict[str, Any]:
     x = next(iter(found.curves.values())).x
     low, high = float(x[0]), float(x[-1])
     xs = [_shares(curve.x, low, high) for curve in found.curves.values()]
     panes = [_pane(found.label, xs, [curve.values for curve in found.curves.values()])]
+    if is_test:
+        panes[0]["ends"] = [_TRUTHS[end] for end in panes[0]["ends"]]
     if found.rank is not None:
         panes.append(_pane("rank", xs, [numbers(curve.ranks) for curve in found.curves.values()], is_rank=True))
     return {

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...analysis.cells import (
+    Cell,
     Spot,
     differ,
     far_apart,
@@ -27,6 +28,8 @@ from ..session import Session
 from .fields import field
 from .formulas import offered_pins
 from .question import FAULT_TITLES, Question, subject_inquiry
+
+_LONGEST_IDIOM = 20
 
 
 @query("why")
@@ -69,13 +72,14 @@ def explained(session: Session) -> dict[str, Any] | None:
 
 def _step(inquiry: Inquiry, step: Step) -> dict[str, Any]:
     program = inquiry.trace.program
-    fold = program.folds.get(program.node(step.name))
+    made, fold = inquiry.path.call(Cell(step.name, step.position, step.index)), program.folds.get(step.name)
+    fold = fold if fold and made and made[0].op is fold.op else None
     first = inquiry.trace.at(step.position).born(fold.members[0].name) if fold else None
     return {
         "name": step.name,
-        "title": program.shown[step.name],
+        "title": f"{program.shown[step.name]} = {step.text}" if step.position else program.shown[step.name],
         "when": f"{first}–{step.position}" if first else str(step.position or ""),
-        "text": step.text,
+        "text": fold.op.type if fold and len(step.text) > _LONGEST_IDIOM else step.text,
         "values": [
             value_text(step.value),
             *["" if step.fp32 is None else value_text(step.fp32)] * (inquiry.fp32 is not None),
@@ -96,9 +100,10 @@ def _fault(inquiry: Inquiry, step: Step) -> dict[str, Any]:
 
 def _differing_rows(inquiry: Inquiry) -> list[int]:
     """The candidates for which the value is far from its fp32 value."""
-    twin = fp32_twin(inquiry.trace)
-    ours, theirs = by_candidate(inquiry.trace, inquiry.part), twin and by_candidate(twin, inquiry.part)
-    if ours is None or not isinstance(theirs, np.ndarray) or len(ours) < 2:
+    if (twin := fp32_twin(inquiry.trace)) is None:
+        return []
+    ours, theirs = by_candidate(inquiry.trace, inquiry.part), by_candidate(twin, inquiry.part)
+    if ours is None or theirs is None or len(ours) < 2:
         return []
     rows: list[int] = np.flatnonzero(far_apart(numbers(ours), numbers(theirs), is_float(ours))).tolist()
     return rows

@@ -7,6 +7,11 @@ import { refill, whenNew } from "./fields.js";
 
 /** @typedef {import("../context.js").Context} Context */
 
+/** A formula that may wrap after its opening brackets. @param {string} text */
+export function code(text) {
+  return text.split(/(?<=\()/).flatMap((part) => [part, el("wbr")]);
+}
+
 /** The score's terms and filters that have no column yet. @param {Context} ctx @param {{name: string, title: string}[]} pins */
 export function pinOffer(ctx, pins) {
   const pin = (/** @type {{name: string}} */ { name }) => ctx.command("pin", { name });
@@ -29,9 +34,9 @@ export function pinOffer(ctx, pins) {
 /** @param {Context} ctx @param {any} entry */
 function entry(ctx, { name, title, lines: [first, ...terms], filled }) {
   const select = link(breakable(title), () => ctx.command("select", { name, reveal: true }), { "data-key": name });
-  const where = terms.map((/** @type {string} */ term) => el("div", "gvt-muted", term));
+  const where = terms.map((/** @type {string} */ term) => el("div", "gvt-muted", code(term)));
   const numbers = filled && el("div", "gvt-formulas-filled", `= ${filled[0]} = `, el("b", {}, cellText(filled[1])));
-  return el("tr", {}, el("th", { scope: "row" }, select), el("td", "gvt-mono", first, where, numbers));
+  return el("tr", {}, el("th", { scope: "row" }, select), el("td", "gvt-mono", code(first), where, numbers));
 }
 
 /** @param {HTMLElement} body @param {Context} ctx @param {HTMLElement} tools */

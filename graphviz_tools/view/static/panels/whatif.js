@@ -9,6 +9,8 @@ import { createSweep } from "./sweep.js";
 /** @typedef {import("../context.js").Context} Context */
 /** @typedef {import("./fields.js").Field} Field */
 
+const HEADING_HEIGHT = 32;
+
 /** @param {Context} ctx */
 const open = (ctx) => ctx.emit("tab", "whatif");
 /** @param {Context} ctx */
@@ -82,13 +84,14 @@ function create(body, ctx) {
     const toggle = () => {
       swept = isSwept ? null : key;
       draw(shown);
+      if (!isSwept) scrollTo(sweep.element.previousElementSibling);
     };
     const label = `Sweep ${field.title}`;
     const props = { class: "gvt-button gvt-square", title: label, "aria-label": label, "aria-pressed": isSwept };
     const idle = field.idle && { class: "gvt-muted", title: `${shown.subject.title} does not read it` };
     const line = el(
       "div",
-      "gvt-whatif-field",
+      { class: "gvt-whatif-field", "data-idle": field.idle },
       el("span", idle || {}, breakable(field.title)),
       field.edit === null ? el("span") : undoButton(ctx, field.edit, `the edit of ${field.title}`),
       fieldInput(ctx, field),
@@ -122,6 +125,7 @@ function create(body, ctx) {
 
   /** @param {any} found */
   function draw(found) {
+    const isNewSubject = shown?.subject?.name !== found.subject?.name;
     [shown, sweptField] = [found, undefined];
     const { effects, subject, inputs, moreInputs, constants } = found;
     const { rowName } = ctx.get("state");
@@ -141,6 +145,13 @@ function create(body, ctx) {
     refill(ctx, scroller, fields);
     refill(ctx, footer, summary);
     sweep.follow(sweptField);
+    if (isNewSubject && !sweptField) scrollTo(scroller.querySelector(".gvt-whatif-field:not([data-idle])"));
+  }
+
+  /** Brings a line near the top, and leaves the notebook where it is. @param {Element | null} line */
+  function scrollTo(line) {
+    const below = line ? line.getBoundingClientRect().top - scroller.getBoundingClientRect().top : 0;
+    scroller.scrollTop += below - HEADING_HEIGHT;
   }
 
   const [scroller, footer] = [el("div", "gvt-whatif-scroller"), el("div", "gvt-whatif-footer")];

@@ -6,7 +6,7 @@ import { picker } from "../popup.js";
 import { actions, keys, tabs } from "../registry.js";
 import { termBars, waterfall } from "./bars.js";
 import { cellChooser, fieldInput, questionKey, refill, undoButton, whenNew } from "./fields.js";
-import { pinOffer } from "./formulas.js";
+import { code, pinOffer } from "./formulas.js";
 
 /** @typedef {import("../context.js").Context} Context */
 
@@ -38,20 +38,23 @@ function heading(ctx, { subject, isScore, name, cell, answer, problem }) {
 
 /** @param {any} why */
 function formula({ formula: [first, ...terms], filled }) {
-  const lines = terms.map((/** @type {string} */ term) => el("div", "gvt-muted", term));
+  const lines = terms.map((/** @type {string} */ term) => el("div", "gvt-muted", code(term)));
   const props = { class: "gvt-code gvt-why-formula", tabindex: 0, role: "group", "aria-label": "Formula" };
-  return [el("div", props, el("b", {}, first), lines), filled && el("div", "gvt-mono gvt-why-filled", `= ${filled}`)];
+  return [
+    el("div", props, el("b", {}, code(first)), lines),
+    filled && el("div", "gvt-mono gvt-why-filled", code(`= ${filled}`)),
+  ];
 }
 
 /** @param {Context} ctx @param {any} why */
-function way(ctx, { steps, wayTitle, precisions, sources }) {
+function way(ctx, { steps, wayTitle, precisions, sources, field }) {
   const line = (/** @type {any} */ { name, title, when, text, values, fault }) => {
     const select = link(breakable(text), () => ctx.command("select", { name, reveal: true }), { class: "gvt-why-op" });
     return el(
       "tr",
       { class: fault && "gvt-why-fault", title },
       el("td", "gvt-muted gvt-why-when", when),
-      el("td", "gvt-mono", select, fault && [" ", icon("warning")]),
+      el("td", {}, select, fault && [" ", icon("warning")]),
       values.map((/** @type {string} */ value) => el("td", "gvt-number", cellText(value))),
     );
   };
@@ -59,7 +62,7 @@ function way(ctx, { steps, wayTitle, precisions, sources }) {
   const head = el("thead", {}, el("tr", {}, el("th", {}, "Step"), el("th", {}, wayTitle), titles));
   return section(
     el("table", "gvt-list gvt-why-way", head, el("tbody", {}, steps.map(line))),
-    el("p", "gvt-muted", sources),
+    !field && el("p", "gvt-muted", sources),
   );
 }
 
@@ -137,7 +140,7 @@ function tryAnother(ctx, { field, result }) {
   const undo = field.edit !== null && undoButton(ctx, field.edit, `the edit of ${field.title}`);
   const outcome = el("span", "gvt-mono", cellText(result));
   return section(
-    el("p", "gvt-muted", "What if ", breakable(field.title), " is"),
+    el("p", "gvt-muted", "It depends only on ", breakable(field.title), ". What if that is"),
     el("div", "gvt-row", fieldInput(ctx, field), el("span", "gvt-muted", "gives"), outcome, undo),
   );
 }
