@@ -25,10 +25,12 @@ def widen(value: Any) -> Any:
 
 def round_to(array: Array, dtype: np.dtype[Any]) -> Array:
     """`array` in `dtype`, rounded to nearest even. Overflow gives what the type gives, without a warning."""
-    if array.dtype == dtype:
-        return array
-    with np.errstate(all="ignore"):
-        return halves.to_fp16(array) if _is_many(array, FP32) and dtype == FP16 else array.astype(dtype)
+    return array if array.dtype == dtype else _converted(array, dtype)
+
+
+@np.errstate(all="ignore")
+def _converted(array: Array, dtype: np.dtype[Any]) -> Array:
+    return halves.to_fp16(array) if _is_many(array, FP32) and dtype == FP16 else array.astype(dtype)
 
 
 def _is_many(array: Array, dtype: np.dtype[Any]) -> bool:

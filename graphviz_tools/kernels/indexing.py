@@ -41,6 +41,13 @@ def along_axis_index(indices: Array, axis: int) -> tuple[Array, ...]:
     return (*own[:axis], indices, *own[axis + 1 :])
 
 
+def shape_at(shape: tuple[int, ...], index: tuple[Array | slice, ...]) -> tuple[int, ...]:
+    """The shape of what an index picks, which is whole axes and then arrays."""
+    arrays = [entry for entry in index if not isinstance(entry, slice)]
+    picked = np.broadcast_shapes(*(array.shape for array in arrays))
+    return (*shape[: len(index) - len(arrays)], *picked, *shape[len(index) :])
+
+
 def scatter(data: Array, index: tuple[Array | slice, ...], updates: Array, mode: str = "update") -> Array:
     """A copy of `data` with `updates` combined in. Repeated indices accumulate; for "update" the last one wins."""
     result = data.copy()

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..core.families import Family, Masks, Terms
+from ..core.limits import limits
 from ..core.sites import Call
 from ..core.types import Array
 from .windows import Window
@@ -18,8 +20,10 @@ def pool(x: Array, window: Window, combine: np.ufunc, fill: Any) -> Array:
     # One axis at a time takes as many passes as the kernel's sizes add up to, rather than multiply to.
     for axis, (size, step, gap, count) in enumerate(zip(*window[:3], counts, strict=True), 2):
         front = [slice(None)] * axis
-        if count == 1:
-            result = combine.reduce(result[*front, : size * gap : gap], axis, x.dtype, keepdims=True)
+        limits.check_shape([count, size])
+        if count < size:
+            windows = sliding_window_view(result, (size - 1) * gap + 1, axis)[*front, ::step, ..., ::gap]
+            result = combine.reduce(windows, -1, x.dtype)
             continue
         first, *rest = (
             result[*front, tap * gap : tap * gap + count * step : step][*front, :count] for tap in range(size)

@@ -1,7 +1,8 @@
 """Reading an image between its cells, and the family that follows cells through a resize."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,28 +32,48 @@ def interpolate(x: Array, grid: Grid) -> Array:
     return x
 
 
-def sample(
-    x: Array, images: Array, rows: Array, columns: Array, cell: Callable[[Array, int], Array], fill: float
-) -> Array:
-    """Bilinear samples of [batch, channel, height, width] at positions that broadcast together, channels last.
+class Points(NamedTuple):
+    """Positions in images of [batch, channel, height, width]. The three arrays broadcast together."""
 
-    `cell` turns whole positions along an axis of some size into cells. One that it leaves outside holds `fill`.
-    """
-    total = np.zeros((), x.dtype)
-    height, width = x.shape[2:]
-    for row, row_share in _corners(rows, height, cell):
-        for column, column_share in _corners(columns, width, cell):
-            inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
-            values = x[images, :, row.clip(0, height - 1), column.clip(0, width - 1)]
-            share = (row_share * column_share).astype(x.dtype)[..., None]
-            total = total + np.where(share == 0, 0, share * np.where(inside[..., None], values, fill))
-    return total
+    images: Array
+    rows: Array
+    columns: Array
+    cell: Callable[[Array, int], Array]
+    """Turns whole positions along an axis of some size into cells. It may leave them outside."""
+
+    def corners(self, height: int, width: int) -> Iterator[tuple[tuple[Array, ...], Array, Array]]:
+        """For each of the four cells around the points: its image, row and column, whether it is inside, its share."""
+        for row, row_share in self._sides(self.rows, height):
+            for column, column_share in self._sides(self.columns, width):
+                inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
+                yield (
+                    (self.images, row.clip(0, height - 1), column.clip(0, width - 1)),
+                    inside,
+                    row_share * column_share,
+                )
+
+    def _sides(self, positions: Array, size: int) -> list[tuple[Array, Array]]:
+        low = np.floor(positions)
+        first = np.nan_to_num(low).clip(-(2**30), 2**30).astype(np.intp)
+        return [(self.cell(first, size), 1 - (positions - low)), (self.cell(first + 1, size), positions - low)]
 
 
-def _corners(positions: Array, size: int, cell: Callable[[Array, int], Array]) -> list[tuple[Array, Array]]:
-    low = np.floor(positions)
-    first = np.nan_to_num(low).clip(-(2**30), 2**30).astype(np.intp)
-    return [(cell(first, size), 1 - (positions - low)), (cell(first + 1, size), positions - low)]
+def sample(x: Array, points: Points, fill: float) -> Array:
+    """Bilinear samples, with the channels on the third axis from the end. A cell outside the image holds `fill`."""
+    total, pixels = np.zeros((), x.dtype), np.moveaxis(x, 1, -1)
+    for index, inside, share in points.corners(*x.shape[2:]):
+        weight = share.astype(x.dtype)[..., None]
+        total = total + np.where(weight == 0, 0, weight * np.where(inside[..., None], pixels[index], fill))
+    return np.moveaxis(total, -1, -3)
+
+
+def sampled_cells(shape: tuple[int, ...], points: Points, chosen: Array) -> Array:
+    """The cells of images of `shape` that the samples which are true in `chosen` were read from."""
+    read = np.zeros(shape, bool)
+    for index, inside, share in points.corners(*shape[2:]):
+        counted = np.moveaxis(chosen, -3, -1) & (inside & (share != 0))[..., None]
+        np.logical_or.at(np.moveaxis(read, 1, -1), index, counted)
+    return read
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ....core.program import Program
 from ....core.sites import Site
 from ....core.types import Array
 from ..ops.elementwise import select
-from ..ops.table import Number
+from ..ops.operands import Number
 from .patterns import MaybeShared, either_order, expanded, maybe, maybe_cast, number, scalar, word, wrapped
 
 _X = Capture("x")

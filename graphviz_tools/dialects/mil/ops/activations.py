@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from ....core.expr import Expr, from_template
+from ....core.expr import Expr, apply, from_template
 from ....core.families import Elementwise
 from ....core.sites import Site
 from ....core.types import Array
 from ....kernels import special
-from .table import Word, along, one_of, op, with_constants
+from .operands import Planes, Vector, Word
+from .table import along, by_channel, one_of, op, with_constants
 
-GELU_FORMULAS = {
+_GELU_FORMULAS = {
     "EXACT": "0.5 * x * (1 + erf(x / sqrt(2)))",
     "TANH_APPROXIMATION": "0.5 * x * (1 + tanh(0.79788456 * (x + 0.044715 * x ** 3)))",
     "SIGMOID_APPROXIMATION": "x * sigmoid(1.702 * x)",
 }
-_BY_CHANNEL = Elementwise(axis=lambda call: 1)
 
 
 @op("relu", Elementwise("relu(x)"))
@@ -37,8 +37,8 @@ def clamped_relu(x: Array, alpha: Array, beta: Array) -> Array:
     return np.minimum(leaky_relu(x, alpha), beta)
 
 
-@op("prelu", _BY_CHANNEL)
-def prelu(x: Array, alpha: Array) -> Array:
+@op("prelu", Elementwise(axis=lambda call: 1, expansion=by_channel("select(x >= 0, x, alpha * x)")))
+def prelu(x: Planes, alpha: Vector) -> Array:
     return leaky_relu(x, along(alpha, 1, x.ndim))
 
 
@@ -53,12 +53,17 @@ def elu(x: Array, alpha: Array) -> Array:
 
 
 def _gelu_formula(site: Site, mode: Word) -> Expr:
-    return from_template(GELU_FORMULAS[one_of(mode, GELU_FORMULAS, "mode")], site.expr)
+    form = one_of(mode, _GELU_FORMULAS, "mode").removesuffix("_APPROXIMATION").lower()
+    return apply("gelu", site.expr("x")) if form == "exact" else apply("gelu", site.expr("x"), approximation=form)
 
 
-@op("gelu", Elementwise(with_constants(_gelu_formula)))
+def _gelu_expansion(site: Site) -> Expr:
+    return from_template(_GELU_FORMULAS[one_of(site.constant("mode"), _GELU_FORMULAS, "mode")], site.expr)
+
+
+@op("gelu", Elementwise(with_constants(_gelu_formula), expansion=_gelu_expansion))
 def gelu(x: Array, mode: Word = "EXACT") -> Array:
-    match one_of(mode, GELU_FORMULAS, "mode"):
+    match one_of(mode, _GELU_FORMULAS, "mode"):
         case "EXACT":
             return special.gelu(x)
         case "TANH_APPROXIMATION":
@@ -96,8 +101,8 @@ def softplus(x: Array) -> Array:
     return np.maximum(x, 0) + np.log1p(np.exp(-abs(x)))
 
 
-@op("softplus_parametric", _BY_CHANNEL)
-def softplus_parametric(x: Array, alpha: Array, beta: Array) -> Array:
+@op("softplus_parametric", Elementwise(axis=lambda call: 1, expansion=by_channel("alpha * log(1 + exp(beta * x))")))
+def softplus_parametric(x: Planes, alpha: Vector, beta: Vector) -> Array:
     return along(alpha, 1, x.ndim) * softplus(along(beta, 1, x.ndim) * x)
 
 

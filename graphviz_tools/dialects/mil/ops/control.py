@@ -11,7 +11,8 @@ from ....core.limits import limits
 from ....core.ops import Block
 from ....core.sites import Call
 from ....core.types import Array
-from .table import Number, ints, op, whole
+from .operands import Number, Scalar, Vector
+from .table import ints, op, whole
 
 Items = list[Array | None]
 """A MIL list. None is a place that was never written. Ops copy a list rather than change it."""
@@ -78,12 +79,12 @@ def _written(ls: Items, indices: list[int], values: Any) -> Items:
 
 
 @op("list_write")
-def list_write(ls: Items, index: Array, value: Array) -> Items:
+def list_write(ls: Items, index: Scalar, value: Array) -> Items:
     return _written(ls, [whole(index)], [value])
 
 
 @op("list_scatter")
-def list_scatter(ls: Items, indices: Array, value: Array) -> Items:
+def list_scatter(ls: Items, indices: Vector, value: Array) -> Items:
     return _written(ls, ints(indices), value)
 
 
@@ -100,12 +101,12 @@ def _item(call: Call, ls: Items, index: int, shape: tuple[int | None, ...]) -> A
 
 
 @op("list_read")
-def list_read(call: Call, ls: Items, index: Array) -> Array:
+def list_read(call: Call, ls: Items, index: Scalar) -> Array:
     return _item(call, ls, whole(index), (None,) if call.result.shape is None else call.result.shape)
 
 
 @op("list_gather")
-def list_gather(call: Call, ls: Items, indices: Array) -> Array:
+def list_gather(call: Call, ls: Items, indices: Vector) -> Array:
     shape = call.result.shape[1:] if call.result.shape else (None,)
     if not indices.size:
         return np.zeros([0, *(size or 0 for size in shape)], call.result.dtype)

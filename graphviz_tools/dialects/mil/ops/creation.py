@@ -13,7 +13,9 @@ from ....core.limits import limits
 from ....core.sites import Call
 from ....core.types import Array
 from ....kernels import special
-from .table import Number, Word, axis_in, ints, one_of, op, whole
+from .operands import Number, Rows, Scalar, Vector, Word
+from .reductions import Lanes
+from .table import axis_in, ints, one_of, op, whole
 
 
 def _checked_shape(shape: Any) -> list[int]:
@@ -35,7 +37,7 @@ def shape_of(x: Array) -> Array:
 
 
 @op("fill", Movement(data=("value",)))
-def fill(shape: Array, value: Number = 0.0) -> Array:
+def fill(shape: Vector, value: Number = 0.0) -> Array:
     return np.full(_checked_shape(shape), value)
 
 
@@ -44,8 +46,16 @@ def fill_like(ref_tensor: Array, value: Number = 0.0) -> Array:
     return np.full(ref_tensor.shape, value)
 
 
-@op("range_1d")
-def range_1d(start: Array, end: Array, step: Array) -> Array:
+@dataclass(frozen=True)
+class Generator(Family):
+    """Every result cell does depend on all of a few settings."""
+
+    name = "generator"
+    exact = True
+
+
+@op("range_1d", Generator())
+def range_1d(start: Scalar, end: Scalar, step: Scalar) -> Array:
     first, last, stride = start.item(), end.item(), step.item()
     if stride == 0 or not math.isfinite(last - first):
         raise EvalError(f"A range from {first} to {last} in steps of {stride} never ends.")
@@ -72,7 +82,7 @@ class OneHot(Family):
 
 @op("one_hot", OneHot())
 def one_hot(
-    indices: Array, one_hot_vector_size: Array, axis: Number = -1, on_value: Number = 1, off_value: Number = 0
+    indices: Array, one_hot_vector_size: Scalar, axis: Number = -1, on_value: Number = 1, off_value: Number = 0
 ) -> Array:
     """An index outside the vector turns no cell on."""
     size = _checked_shape([*indices.shape, whole(one_hot_vector_size)])[-1]
@@ -85,23 +95,23 @@ def _rng(call: Call, seed: Number) -> np.random.Generator:
     return np.random.default_rng([call.rng().integers(2**63), whole(seed) % 2**32])
 
 
-@op("random_uniform")
-def random_uniform(call: Call, shape: Array, low: Number = 0.0, high: Number = 1.0, seed: Number = -1) -> Array:
+@op("random_uniform", Generator())
+def random_uniform(call: Call, shape: Vector, low: Number = 0.0, high: Number = 1.0, seed: Number = -1) -> Array:
     return low + (high - low) * _rng(call, seed).random(_checked_shape(shape), np.float32)
 
 
-@op("random_normal")
-def random_normal(call: Call, shape: Array, mean: Number = 0.0, stddev: Number = 1.0, seed: Number = -1) -> Array:
+@op("random_normal", Generator())
+def random_normal(call: Call, shape: Vector, mean: Number = 0.0, stddev: Number = 1.0, seed: Number = -1) -> Array:
     return mean + stddev * _rng(call, seed).standard_normal(_checked_shape(shape), np.float32)
 
 
-@op("random_bernoulli")
-def random_bernoulli(call: Call, shape: Array, prob: Number = 0.5, seed: Number = -1) -> Array:
+@op("random_bernoulli", Generator())
+def random_bernoulli(call: Call, shape: Vector, prob: Number = 0.5, seed: Number = -1) -> Array:
     return (_rng(call, seed).random(_checked_shape(shape)) < prob).astype(np.float32)
 
 
-@op("random_categorical")
-def random_categorical(call: Call, x: Array, mode: Word = "logits", size: Number = 1, seed: Number = -1) -> Array:
+@op("random_categorical", Lanes(axes=lambda call: [-1]))
+def random_categorical(call: Call, x: Rows, mode: Word = "logits", size: Number = 1, seed: Number = -1) -> Array:
     """The classes drawn, in the type of `x`."""
     weights = special.softmax(x, -1) if one_of(mode, ("logits", "probs"), "mode") == "logits" else x
     bounds = weights.cumsum(-1, np.float64)[..., None, :]

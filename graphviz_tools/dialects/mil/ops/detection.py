@@ -9,7 +9,8 @@ from ....core.families import Family
 from ....core.limits import limits
 from ....core.sites import Call
 from ....core.types import Array
-from .table import Number, is_from, op, showing, whole
+from .operands import Number, Rank3, Scalar
+from .table import is_from, op, showing, whole
 
 
 def _survivors(boxes: Array, order: Array, groups: Array, iou_threshold: Number, most: int) -> list[int]:
@@ -29,11 +30,11 @@ def _survivors(boxes: Array, order: Array, groups: Array, iou_threshold: Number,
 @op("non_maximum_suppression", Family(showing("boxes", "scores", "iou_threshold")))
 def non_maximum_suppression(
     call: Call,
-    boxes: Array,
-    scores: Array,
-    iou_threshold: Array,
-    max_boxes: Array,
-    score_threshold: Array | None = None,
+    boxes: Rank3,
+    scores: Rank3,
+    iou_threshold: Scalar,
+    max_boxes: Scalar,
+    score_threshold: Scalar | None = None,
     per_class_suppression: Number = False,
 ) -> tuple[Array, ...]:
     """A box is (centre x, centre y, width, height). Unused places hold zeros and the index -1."""

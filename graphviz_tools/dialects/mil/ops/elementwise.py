@@ -8,7 +8,8 @@ from ....core.numbers import number_text
 from ....core.sites import Call, Site
 from ....core.types import DTYPES, Array, integer_range
 from ....kernels import special
-from .table import Number, Word, cell_text, first_cell, one_of, op, with_constants
+from .operands import Number, Word
+from .table import cell_text, first_cell, one_of, op, with_constants
 
 _UNARY: dict[str, tuple[np.ufunc, str]] = {
     "abs": (np.abs, "abs(x)"),

@@ -8,12 +8,13 @@ import numpy as np
 
 from ....core.errors import EvalError
 from ....core.expr import Expr, apply
-from ....core.families import Family, Masks, Movement
+from ....core.families import Family, Masks, Movement, all_cells
 from ....core.limits import limits
 from ....core.sites import Call, Site
 from ....core.types import Array
 from ....kernels import indexing
-from .table import Number, Word, axis_in, cell_text, first_cell, is_from, one_of, op, rank_of, whole, with_constants
+from .operands import Number, Word
+from .table import at_least, axis_in, cell_text, first_cell, is_from, one_of, op, rank_of, whole, with_constants
 
 Index = tuple[Array | slice, ...]
 
@@ -47,10 +48,23 @@ def _coordinates(call: Call, indices: Array, shape: tuple[int, ...]) -> Array:
     return _in_range(call, indices, np.array(shape[: indices.shape[-1]]))
 
 
-def _gather_formula(site: Site, axis: Any, batch_dims: Any) -> Expr | None:
+def _slices_index(call: Call, param: str = "data") -> Index:
+    axis = axis_in(call["axis"], call[param].ndim)
+    return (*[slice(None)] * axis, _in_range(call, call["indices"], call[param].shape[axis]))
+
+
+def _along_axis_index(call: Call, param: str = "data") -> Index:
+    shape, indices = call[param].shape, call["indices"]
+    axis = axis_in(call["axis"], len(shape))
+    if indices.ndim != len(shape) or any(indices.shape[at] > size for at, size in enumerate(shape) if at != axis):
+        raise EvalError(f"indices has shape {list(indices.shape)}, which does not lie within {param}'s {list(shape)}.")
+    return indexing.along_axis_index(_in_range(call, indices, shape[axis]), axis)
+
+
+def _gather_formula(site: Site, axis: Any, batch_dims: Any) -> Expr:
     rank = rank_of(site)
     along = whole(axis) if rank is None else axis_in(axis, rank)
-    return None if batch_dims else apply("gather", site.expr("x"), site.expr("indices"), axis=along)
+    return apply("batch_gather" if batch_dims else "gather", site.expr("x"), site.expr("indices"), axis=along)
 
 
 def _gathered_by(call: Call, cells: Array) -> Masks:
@@ -59,14 +73,23 @@ def _gathered_by(call: Call, cells: Array) -> Masks:
     return {"indices": np.asarray(cells.any(axis=others))}
 
 
-GATHER = Movement(with_constants(_gather_formula), chosen_by=_gathered_by)
+@dataclass(frozen=True)
+class Gather(Movement):
+    """Marks the slices that were taken, since numbering every cell of an embedding table would be slow."""
+
+    def depends(self, call: Call, cells: Array, result: int = 0) -> Masks:
+        if call["batch_dims"]:
+            return super().depends(call, cells)
+        taken = np.zeros(call["x"].shape, bool)
+        np.logical_or.at(taken, _slices_index(call, "x"), cells)  # type: ignore[arg-type]
+        return all_cells(call, bool(cells.any())) | {"x": taken} | _gathered_by(call, cells)
 
 
-@op("gather", GATHER)
+@op("gather", Gather(with_constants(_gather_formula), chosen_by=_gathered_by))
 def gather(
     call: Call, x: Array, indices: Array, axis: Number = 0, batch_dims: Number = 0, validate_indices: Number = False
 ) -> Array:
-    axis, batch_dims = axis_in(axis, x.ndim), whole(batch_dims)
+    axis, batch_dims = axis_in(axis, x.ndim), at_least(0, batch_dims, "batch_dims")
     limits.check_shape([*x.shape[:axis], *indices.shape[batch_dims:], *x.shape[axis + 1 :]])
     return indexing.gather(x, _in_range(call, indices, x.shape[axis]), axis, batch_dims)
 
@@ -75,8 +98,7 @@ def gather(
 def gather_along_axis(
     call: Call, x: Array, indices: Array, axis: Number = 0, validate_indices: Number = False
 ) -> Array:
-    axis = axis_in(axis, x.ndim)
-    return x[indexing.along_axis_index(_in_range(call, indices, x.shape[axis]), axis)]
+    return x[_along_axis_index(call, "x")]
 
 
 def _gathered_nd_by(call: Call, cells: Array) -> Masks:
@@ -87,7 +109,11 @@ def _gathered_nd_by(call: Call, cells: Array) -> Masks:
 
 @op("gather_nd", Movement(chosen_by=_gathered_nd_by))
 def gather_nd(call: Call, x: Array, indices: Array, batch_dims: Number = 0, validate_indices: Number = False) -> Array:
-    batch_dims = whole(batch_dims)
+    batch_dims = at_least(0, batch_dims, "batch_dims")
+    if batch_dims and (batch_dims >= indices.ndim or x.shape[:batch_dims] != indices.shape[:batch_dims]):
+        raise EvalError(
+            f"x has shape {list(x.shape)} and indices {list(indices.shape)}: batch_dims cannot be {batch_dims}."
+        )
     indices = _coordinates(call, indices, x.shape[batch_dims:])
     limits.check_shape([*indices.shape[:-1], *x.shape[batch_dims + indices.shape[-1] :]])
     return x[indexing.nd_index(indices, batch_dims)]
@@ -106,7 +132,7 @@ class Scatter(Family):
         index, kept = self.index(call), cells.copy()
         if str(call["mode"]) == "update":
             kept[index] = False
-        return super().depends(call, cells) | {"data": kept, "updates": cells[index].reshape(call["updates"].shape)}
+        return super().depends(call, cells) | {"data": kept, "updates": np.asarray(cells[index])}
 
 
 def _define_scatter(kind: str, index_of: Callable[[Call], Index]) -> None:
@@ -120,17 +146,10 @@ def _define_scatter(kind: str, index_of: Callable[[Call], Index]) -> None:
         mode: Word = "add",
         validate_indices: Number = False,
     ) -> Array:
-        return indexing.scatter(data, index_of(call), updates, one_of(mode, indexing.SCATTER_MODES, "mode"))
-
-
-def _slices_index(call: Call) -> Index:
-    axis = axis_in(call["axis"], call["data"].ndim)
-    return (*[slice(None)] * axis, _in_range(call, call["indices"], call["data"].shape[axis]))
-
-
-def _along_axis_index(call: Call) -> Index:
-    axis = axis_in(call["axis"], call["data"].ndim)
-    return indexing.along_axis_index(_in_range(call, call["indices"], call["data"].shape[axis]), axis)
+        index = index_of(call)
+        if updates.shape != (wanted := indexing.shape_at(data.shape, index)):
+            raise EvalError(f"updates has shape {list(updates.shape)}, but data and indices need {list(wanted)}.")
+        return indexing.scatter(data, index, updates, one_of(mode, indexing.SCATTER_MODES, "mode"))
 
 
 _define_scatter("scatter", _slices_index)

@@ -1,18 +1,21 @@
 """Matrix products and attention."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ....core.errors import EvalError
 from ....core.expr import Expr, apply
-from ....core.families import Contraction, Family, Masks, unbroadcast
+from ....core.families import Contraction, Family, Masks, Terms, unbroadcast
 from ....core.limits import limits
 from ....core.sites import Call, Site
 from ....core.types import Array
 from ....kernels import special
-from .table import Number, Word, op, rank_of, with_constants
+from .operands import Matrix, Number, Planes, Rows, Vector, Word
+from .table import op, rank_of, with_constants
 
 
 def _linear_formula(site: Site) -> Expr:
@@ -20,9 +23,11 @@ def _linear_formula(site: Site) -> Expr:
 
 
 @op("linear", Contraction(_linear_formula, "...k,jk->...j", ("x", "weight"), "bias"))
-def linear(x: Array, weight: Array, bias: Array | None = None) -> Array:
+def linear(x: Rows, weight: Matrix, bias: Vector | None = None) -> Array:
     rows = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
     limits.check_shape([len(rows), len(weight)])
+    if x.shape[-1] != weight.shape[-1]:
+        raise EvalError(f"The rows of x have {x.shape[-1]} cells, but they are multiplied by {weight.shape[-1]}.")
     result: Array = rows @ weight.T
     if bias is not None:
         result += bias
@@ -48,7 +53,7 @@ def _matmul_subscripts(call: Call) -> str:
 
 
 @op("matmul", Contraction(with_constants(_matmul_formula), _matmul_subscripts))
-def matmul(x: Array, y: Array, transpose_x: Number = False, transpose_y: Number = False) -> Array:
+def matmul(x: Rows, y: Rows, transpose_x: Number = False, transpose_y: Number = False) -> Array:
     x = x.mT if transpose_x and x.ndim > 1 else x
     y = y.mT if transpose_y and y.ndim > 1 else y
     if y.ndim == 2:
@@ -69,7 +74,7 @@ class Einsum(Contraction):
         )
         return {"values": (masks["x"], masks["y"]), "equation": masks["equation"]}
 
-    def terms(self, call: Call, index: tuple[int, ...], result: int = 0) -> list[Any]:
+    def terms(self, call: Call, index: tuple[int, ...], result: int = 0) -> list[Terms]:
         return []
 
 
@@ -79,8 +84,13 @@ def _equation(equation: Word) -> str:
 
 @op("einsum", Einsum(subscripts=lambda call: _equation(call["equation"])), variadic=("values",))
 def einsum(values: tuple[Array, ...], equation: Word) -> Array:
-    x, y = values
-    return np.asarray(np.einsum(_equation(equation), x, y, optimize=True))
+    spelled = re.fullmatch(r"([a-zA-Z]*),([a-zA-Z]*)->([a-zA-Z]*)", _equation(equation))
+    if spelled is None or [value.ndim for value in values] != [len(spelled[1]), len(spelled[2])]:
+        shapes = " and ".join(str(list(value.shape)) for value in values)
+        raise EvalError(f"The equation {str(equation)!r} must name each axis of two values, but they are {shapes}.")
+    sizes = list(zip(spelled[1] + spelled[2], values[0].shape + values[1].shape, strict=True))
+    limits.check_shape(max((size for name, size in sizes if name == letter), default=1) for letter in spelled[3])
+    return np.asarray(np.einsum(spelled[0], *values, optimize=True))
 
 
 @dataclass(frozen=True)
@@ -105,14 +115,26 @@ class Attention(Family):
                 masks[param] = unbroadcast(full, shape)
         return masks
 
+    def terms(self, call: Call, index: tuple[int, ...], result: int = 0) -> list[Terms]:
+        """Each value, times the attention that it gets."""
+        value, cells = call["value"], np.zeros(call.evaluate()[0].shape, bool)
+        cells[index] = True
+        flat = np.flatnonzero(self.depends(call, cells)["value"])
+        weights = _attention(call["query"], call["key"], call["attn_mask"])
+        row = np.broadcast_to(weights, (*cells.shape[:-1], len(flat)))[index[:-1]]
+        return [Terms(row.astype(np.float64) * value.flat[flat], {"value": flat})]
 
-def attend(scores: Array, value: Array, mask: Array | None) -> Array:
+
+@np.errstate(all="ignore")
+def _attention(query: Array, key: Array, mask: Array | None) -> Array:
     """A boolean mask keeps the scores where it is true, and any other is added to them."""
+    scores = matmul(query / math.sqrt(query.shape[-1]), key, transpose_y=True)
     if mask is not None:
+        limits.check_shape(np.broadcast_shapes(scores.shape, mask.shape))
         scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask
-    return matmul(special.softmax(scores, -1), value)
+    return special.softmax(scores, -1)
 
 
 @op("scaled_dot_product_attention", Attention())
-def scaled_dot_product_attention(query: Array, key: Array, value: Array, attn_mask: Array | None = None) -> Array:
-    return attend(matmul(query / math.sqrt(query.shape[-1]), key, transpose_y=True), value, attn_mask)
+def scaled_dot_product_attention(query: Planes, key: Planes, value: Planes, attn_mask: Array | None = None) -> Array:
+    return matmul(_attention(query, key, attn_mask), value)

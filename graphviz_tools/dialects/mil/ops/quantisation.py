@@ -13,7 +13,8 @@ from ....core.limits import limits
 from ....core.numbers import widen
 from ....core.sites import Call, Site
 from ....core.types import Array, integer_range
-from .table import Word, along, axis_in, cell_text, first_cell, ints, one_of, op, rank_of, whole, with_constants
+from .operands import Rows, Scalar, Vector, Word
+from .table import along, axis_in, cell_text, first_cell, ints, one_of, op, rank_of, whole, with_constants
 
 
 def _over(vector: Array | None, axis: Array | None, rank: int) -> Any:
@@ -64,7 +65,7 @@ def quantize(
     scale: Array,
     output_dtype: Word,
     zero_point: Array | None = None,
-    axis: Array | None = None,
+    axis: Scalar | None = None,
 ) -> Array:
     levels = _levels(call)
     if (undefined := np.isnan(levels)).any():
@@ -81,7 +82,7 @@ def _dequantize_formula(site: Site, axis: Any) -> Expr | None:
 
 
 @op("dequantize", Elementwise(with_constants(_dequantize_formula), axis=_scaled_axis))
-def dequantize(input: Array, scale: Array, zero_point: Array | None = None, axis: Array | None = None) -> Array:
+def dequantize(input: Array, scale: Array, zero_point: Array | None = None, axis: Scalar | None = None) -> Array:
     real = input.astype(np.float32)
     real -= _over(zero_point, axis, input.ndim)
     real *= _over(scale, axis, input.ndim)
@@ -90,7 +91,7 @@ def dequantize(input: Array, scale: Array, zero_point: Array | None = None, axis
 
 @op("constexpr_affine_dequantize", Elementwise(axis=_scaled_axis), constant=True)
 def constexpr_affine_dequantize(
-    quantized_data: Array, scale: Array, zero_point: Array | None = None, axis: Array | None = None
+    quantized_data: Array, scale: Array, zero_point: Array | None = None, axis: Scalar | None = None
 ) -> Array:
     return dequantize(quantized_data, scale, zero_point, axis)
 
@@ -149,7 +150,7 @@ def _unpacked(packed: Array, bits: int, shape: Array) -> Array:
 
 @op("constexpr_lut_to_dense", Movement(data=("lut",)), constant=True)
 def constexpr_lut_to_dense(
-    indices: Array, lut: Array, shape: Array | None = None, vector_axis: Array | None = None
+    indices: Array, lut: Rows, shape: Vector | None = None, vector_axis: Scalar | None = None
 ) -> Array:
     """Up to ios17 the indices are packed bytes, with a `shape`. From ios18 `lut` is [*groups, entry, vector]."""
     if shape is not None:
@@ -168,7 +169,7 @@ def constexpr_lut_to_dense(
 
 
 @op("constexpr_sparse_to_dense", Movement(data=("nonzero_data",)), constant=True)
-def constexpr_sparse_to_dense(nonzero_data: Array, mask: Array, shape: Array | None = None) -> Array:
+def constexpr_sparse_to_dense(nonzero_data: Vector, mask: Array, shape: Vector | None = None) -> Array:
     """Up to ios17 the mask is packed bytes, with a `shape`."""
     is_set = (mask if shape is None else _unpacked(mask, 1, shape)).astype(bool)
     if (count := np.count_nonzero(is_set)) != nonzero_data.size:
@@ -180,7 +181,7 @@ def constexpr_sparse_to_dense(nonzero_data: Array, mask: Array, shape: Array | N
 
 @op("constexpr_lut_to_sparse", constant=True)
 def constexpr_lut_to_sparse(
-    indices_mask: Array, indices_nonzero_data: Array, lut: Array, vector_axis: Array | None = None
+    indices_mask: Array, indices_nonzero_data: Array, lut: Rows, vector_axis: Scalar | None = None
 ) -> tuple[Array, Array]:
     indices = constexpr_sparse_to_dense(indices_nonzero_data, indices_mask)
     dense = constexpr_lut_to_dense(indices, lut, vector_axis=vector_axis)
@@ -190,7 +191,7 @@ def constexpr_lut_to_sparse(
 
 @op("constexpr_sparse_blockwise_shift_scale", constant=True)
 def constexpr_sparse_blockwise_shift_scale(
-    data_mask: Array, nonzero_data: Array, scale: Array, offset: Array | None = None
+    data_mask: Array, nonzero_data: Vector, scale: Array, offset: Array | None = None
 ) -> tuple[Array, Array]:
     dense = constexpr_blockwise_shift_scale(constexpr_sparse_to_dense(nonzero_data, data_mask), scale, offset)
     return data_mask, dense[data_mask.astype(bool)]

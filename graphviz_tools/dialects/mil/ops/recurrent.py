@@ -11,7 +11,8 @@ from ....core.sites import Call
 from ....core.types import Array
 from ....kernels.special import sigmoid
 from .matrices import linear
-from .table import Number, Word, one_of, op, showing
+from .operands import Matrix, Number, Rank3, Scalar, Vector, Word
+from .table import one_of, op, showing
 
 Activation = Callable[[Array], Array]
 State = tuple[Array, ...]
@@ -64,11 +65,11 @@ def _scan(step: Callable[..., State], drives: Array, state: State, reverse: bool
 @op("rnn", _RECURRENT)
 def rnn(
     call: Call,
-    x: Array,
-    initial_h: Array,
-    weight_ih: Array,
-    weight_hh: Array,
-    bias: Array | None = None,
+    x: Rank3,
+    initial_h: Matrix,
+    weight_ih: Matrix,
+    weight_hh: Matrix,
+    bias: Vector | None = None,
     direction: Word = "forward",
     output_sequence: Number = False,
     activation: Word = "tanh",
@@ -84,17 +85,17 @@ def rnn(
 @op("gru", _RECURRENT)
 def gru(
     call: Call,
-    x: Array,
-    initial_h: Array,
-    weight_ih: Array,
-    weight_hh: Array,
-    bias: Array | None = None,
+    x: Rank3,
+    initial_h: Matrix,
+    weight_ih: Matrix,
+    weight_hh: Matrix,
+    bias: Vector | None = None,
     direction: Word = "forward",
     output_sequence: Number = False,
     recurrent_activation: Word = "sigmoid",
     activation: Word = "tanh",
     reset_after: Number = False,
-    input_bias: Array | None = None,
+    input_bias: Vector | None = None,
 ) -> State:
     """Gates are in the order reset, new, update. With `reset_after` the reset gate scales a product, as in torch."""
     gate, squash = _activation(call, "recurrent_activation"), _activation(call, "activation")
@@ -139,23 +140,23 @@ def _lstm_pass(call: Call, suffix: str, state: State, reverse: bool) -> State:
 @op("lstm", _RECURRENT)
 def lstm(
     call: Call,
-    x: Array,
-    initial_h: Array,
-    initial_c: Array,
-    weight_ih: Array,
-    weight_hh: Array,
-    bias: Array | None = None,
-    peephole: Array | None = None,
-    weight_ih_back: Array | None = None,
-    weight_hh_back: Array | None = None,
-    bias_back: Array | None = None,
-    peephole_back: Array | None = None,
+    x: Rank3,
+    initial_h: Matrix,
+    initial_c: Matrix,
+    weight_ih: Matrix,
+    weight_hh: Matrix,
+    bias: Vector | None = None,
+    peephole: Vector | None = None,
+    weight_ih_back: Matrix | None = None,
+    weight_hh_back: Matrix | None = None,
+    bias_back: Vector | None = None,
+    peephole_back: Vector | None = None,
     direction: Word = "forward",
     output_sequence: Number = False,
     recurrent_activation: Word = "sigmoid",
     cell_activation: Word = "tanh",
     activation: Word = "tanh",
-    clip: Array | None = None,
+    clip: Scalar | None = None,
 ) -> State:
     if one_of(direction, ("forward", "reverse", "bidirectional"), "direction") != "bidirectional":
         return _lstm_pass(call, "", (initial_h, initial_c), _is_reversed(direction))

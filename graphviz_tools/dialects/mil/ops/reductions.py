@@ -12,7 +12,8 @@ from ....core.families import Masks, Reduction, Terms
 from ....core.sites import Call, Site
 from ....core.types import Array
 from ....kernels import special
-from .table import Formula, Number, axes_in, axis_in, ints, op, rank_of, whole, with_constants
+from .operands import Number, Vector
+from .table import Formula, axes_in, axis_in, ints, op, rank_of, whole, with_constants
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def _define_reduction(
     """Its formula is `after` of the reduction `function` of `before`."""
 
     @op(kind, Reduction(_reduction_formula(function, before, after), given_axes, contribution=contribution))
-    def evaluate(x: Array, axes: Array | None = None, keep_dims: Number = False) -> Array:
+    def evaluate(x: Array, axes: Vector | None = None, keep_dims: Number = False) -> Array:
         result = reduce(x, axis=axes_in(axes, x.ndim), keepdims=bool(keep_dims))
         return result.astype(x.dtype, copy=False)
 
@@ -117,10 +118,7 @@ def _softmax_formula(site: Site, axis: Any) -> Expr:
     return apply("softmax", site.expr("x"), axes=_counted_axes(site, [whole(axis)]))
 
 
-SOFTMAX = Lanes(with_constants(_softmax_formula), given_axis)
-
-
-@op("softmax", SOFTMAX)
+@op("softmax", Lanes(with_constants(_softmax_formula), given_axis))
 def softmax(x: Array, axis: Number = -1) -> Array:
     return special.softmax(x, axis_in(axis, x.ndim))
 

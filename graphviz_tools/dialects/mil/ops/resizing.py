@@ -12,7 +12,8 @@ from ....core.limits import limits
 from ....core.sites import Call
 from ....core.types import Array
 from ....kernels.resizing import Grid, Resizing, interpolate
-from .table import Number, Word, ints, one_of, op, showing, whole
+from .operands import Number, Planes, Scalar, Vector, Word
+from .table import ints, one_of, op, showing, whole
 
 _SAMPLING_MODES = ("DEFAULT", "STRICT_ALIGN_CORNERS", "ALIGN_CORNERS", "OFFSET_CORNERS", "UNALIGN_CORNERS")
 
@@ -72,13 +73,13 @@ def _target_sizes(call: Call) -> list[int]:
 
 @op("upsample_nearest_neighbor", Movement())
 def upsample_nearest_neighbor(
-    call: Call, x: Array, scale_factor_height: Number = 1, scale_factor_width: Number = 1
+    call: Call, x: Planes, scale_factor_height: Number = 1, scale_factor_width: Number = 1
 ) -> Array:
     return _picked(x, _grid(x, _scaled_sizes(call), _cell_at_corner))
 
 
 @op("resize_nearest_neighbor", Movement())
-def resize_nearest_neighbor(call: Call, x: Array, target_size_height: Array, target_size_width: Array) -> Array:
+def resize_nearest_neighbor(call: Call, x: Planes, target_size_height: Scalar, target_size_width: Scalar) -> Array:
     return _picked(x, _grid(x, _target_sizes(call), _cell_at_centre))
 
 
@@ -95,7 +96,7 @@ def _upsample_grid(call: Call) -> Grid:
 @op("upsample_bilinear", Resizing(showing("x", "scale_factor_height", "scale_factor_width"), grid=_upsample_grid))
 def upsample_bilinear(
     call: Call,
-    x: Array,
+    x: Planes,
     scale_factor_height: Number = 1,
     scale_factor_width: Number = 1,
     align_corners: Number = True,
@@ -110,14 +111,18 @@ def _bilinear_grid(call: Call) -> Grid:
 
 @op("resize_bilinear", Resizing(showing("x", "target_size_height", "target_size_width"), grid=_bilinear_grid))
 def resize_bilinear(
-    call: Call, x: Array, target_size_height: Number = 1, target_size_width: Number = 1, sampling_mode: Word = "DEFAULT"
+    call: Call,
+    x: Planes,
+    target_size_height: Number = 1,
+    target_size_width: Number = 1,
+    sampling_mode: Word = "DEFAULT",
 ) -> Array:
     return interpolate(x, _bilinear_grid(call))
 
 
 def _resize_grid(call: Call) -> Grid:
     x, shape, count, mode = call["x"], ints(call["shape"]), whole(call["resized_dims"]), call["sampling_mode"]
-    if count > min(len(shape), x.ndim):
+    if not 0 <= count <= min(len(shape), x.ndim):
         raise EvalError(f"resized_dims is {count}, but shape has {len(shape)} sizes and x has rank {x.ndim}.")
     counts = [shape[axis] or x.shape[axis] for axis in range(-count, 0)]
     if one_of(call["interpolation_mode"], ("LINEAR", "NEAREST_NEIGHBOR"), "interpolation_mode") == "LINEAR":
@@ -131,9 +136,10 @@ def _resize_grid(call: Call) -> Grid:
 def resize(
     call: Call,
     x: Array,
-    shape: Array,
-    resized_dims: Array,
+    shape: Vector,
+    resized_dims: Scalar,
     interpolation_mode: Word = "LINEAR",
     sampling_mode: Word = "DEFAULT",
 ) -> Array:
-    return interpolate(x, _resize_grid(call))
+    real = x if x.dtype.kind == "f" else x.astype(np.float64)
+    return interpolate(real, _resize_grid(call)).astype(x.dtype, copy=False)

@@ -1,16 +1,19 @@
 """Reading images at computed positions."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ....core.errors import EvalError
-from ....core.families import Family
+from ....core.families import Family, Masks, unbroadcast
 from ....core.limits import limits
+from ....core.sites import Call
 from ....core.types import Array
-from ....kernels.resizing import sample
+from ....kernels.resizing import Points, sample, sampled_cells
+from .operands import Matrix, Number, Rank4, Scalar, Vector, Word
 from .resizing import positions
-from .table import Number, Word, cell_text, first_cell, one_of, op, showing, whole
+from .table import along, at_least, first_cell, one_of, op, showing
 
 
 def _mirrored(cells: Array, period: int, turn: int) -> Array:
@@ -30,47 +33,89 @@ _BOX_MODES = ("CORNERS_HEIGHT_FIRST", "CORNERS_WIDTH_FIRST", "CENTER_SIZE_HEIGHT
 _EDGE_SLACK = 1e-4
 
 
-@op("resample", Family(showing("x", "coordinates")))
-def resample(
-    x: Array,
-    coordinates: Array,
-    sampling_mode: Word,
-    padding_mode: Word,
-    padding_value: Number,
-    coordinates_mode: Word,
-    align_corners: Number,
-) -> Array:
+@dataclass(frozen=True)
+class Sampling(Family):
+    """A result cell depends on the cells around its point, and on the entry of `placed_by` that gave that point."""
+
+    name = "resizing"
+    exact = True
+
+    points: Callable[[Call], Points] = field(kw_only=True)
+    placed_by: tuple[str, ...] = field(kw_only=True)
+
+    def depends(self, call: Call, cells: Array, result: int = 0) -> Masks:
+        with np.errstate(all="ignore"):
+            masks = super().depends(call, cells) | {"x": sampled_cells(call["x"].shape, self.points(call), cells)}
+        for param in call.args.keys() & self.placed_by:
+            shape = call[param].shape
+            if param == "coordinates":
+                used = cells.any(1)[..., None]
+            else:
+                used = along(cells.any(tuple(range(1, cells.ndim))), 0, len(shape))
+            masks[param] = unbroadcast(np.broadcast_to(used, (len(cells), *shape[1:])), shape)
+        return masks
+
+
+def _points_at(call: Call, coordinates: Array) -> Points:
+    """`coordinates` is [image, row, column, (x, y)]."""
+    x = call["x"]
+    if coordinates.shape[-1] != 2 or len(coordinates) not in (1, len(x)):
+        raise EvalError(f"Each of the {len(x)} images of x needs (x, y) pairs, but they are {list(coordinates.shape)}.")
     limits.check_shape([*x.shape[:2], *coordinates.shape[1:3]])
     at, sizes = coordinates.astype(np.float64), np.array([x.shape[3], x.shape[2]])
-    if (mode := one_of(coordinates_mode, _COORDINATE_MODES, "coordinates_mode")) != "unnormalized":
+    if (mode := one_of(call["coordinates_mode"], _COORDINATE_MODES, "coordinates_mode")) != "unnormalized":
         share = (at + 1) / 2 if mode == "normalized_minus_one_to_one" else at
-        at = share * (sizes - 1) if align_corners else share * sizes - 0.5
-    if one_of(sampling_mode, ("bilinear", "nearest"), "sampling_mode") == "nearest":
+        at = share * (sizes - 1) if call["align_corners"] else share * sizes - 0.5
+    if one_of(call["sampling_mode"], ("bilinear", "nearest"), "sampling_mode") == "nearest":
         at = at.round()
-    cell = _PADDING[one_of(padding_mode, _PADDING, "padding_mode")]
-    images = np.arange(len(x))[:, None, None]
-    return np.moveaxis(sample(x, images, at[..., 1], at[..., 0], cell, float(padding_value)), -1, 1)
+    cell = _PADDING[one_of(call["padding_mode"], _PADDING, "padding_mode")]
+    return Points(np.arange(len(x))[:, None, None], at[..., 1], at[..., 0], cell)
 
 
-@op("affine", Family(showing("x", "transform_matrix")))
-def affine(
-    x: Array,
-    transform_matrix: Array,
-    output_height: Array,
-    output_width: Array,
+def _given_points(call: Call) -> Points:
+    return _points_at(call, call["coordinates"])
+
+
+@op("resample", Sampling(showing("x", "coordinates"), points=_given_points, placed_by=("coordinates",)))
+def resample(
+    call: Call,
+    x: Rank4,
+    coordinates: Rank4,
     sampling_mode: Word,
     padding_mode: Word,
-    padding_value: Number,
+    padding_value: Scalar,
     coordinates_mode: Word,
-    align_corners: Number,
+    align_corners: Scalar,
 ) -> Array:
-    sizes = whole(output_width), whole(output_height)
-    limits.check_shape([*x.shape[:2], *sizes])
+    return sample(x, _given_points(call), padding_value.item())
+
+
+def _affine_points(call: Call) -> Points:
+    sizes = [at_least(1, call[param], param) for param in ("output_width", "output_height")]
+    matrices = call["transform_matrix"]
+    if matrices.shape[1:] != (6,):
+        raise EvalError(f"transform_matrix must have rows of 6 cells, but has shape {list(matrices.shape)}.")
+    limits.check_shape([len(matrices), *sizes, 3])
     # The result's own cells, from -1 to 1.
-    steps = [(2 * np.arange(size) + 1 - size) / (max(size - 1, 1) if align_corners else size) for size in sizes]
-    points = np.stack([*np.meshgrid(*steps), np.ones(sizes[::-1])], -1)
-    coordinates = points @ transform_matrix.reshape(-1, 1, 2, 3).mT
-    return resample(x, coordinates, sampling_mode, padding_mode, padding_value, coordinates_mode, align_corners)
+    steps = [(2 * np.arange(size) + 1 - size) / (max(size - 1, 1) if call["align_corners"] else size) for size in sizes]
+    cells = np.stack([*np.meshgrid(*steps), np.ones(sizes[::-1])], -1)
+    return _points_at(call, cells @ matrices.reshape(-1, 1, 2, 3).mT)
+
+
+@op("affine", Sampling(showing("x", "transform_matrix"), points=_affine_points, placed_by=("transform_matrix",)))
+def affine(
+    call: Call,
+    x: Rank4,
+    transform_matrix: Matrix,
+    output_height: Scalar,
+    output_width: Scalar,
+    sampling_mode: Word,
+    padding_mode: Word,
+    padding_value: Scalar,
+    coordinates_mode: Word,
+    align_corners: Scalar,
+) -> Array:
+    return sample(x, _affine_points(call), padding_value.item())
 
 
 def _corners(boxes: Array, box_coordinate_mode: Word) -> Array:
@@ -87,24 +132,55 @@ def _box_positions(corners: Array, count: int, sampling_mode: Word) -> Array:
     return first + np.sign(extent) * positions(abs(extent) + 1, count, sampling_mode).clip(0, abs(extent))
 
 
-def _crops(x: Array, images: Array, rows: Array, columns: Array, pad_value: float) -> Array:
-    """`images` is [box, image of that box], and the result [box, image, channel, row, column]."""
-    if (outside := (images < 0) | (images >= len(x))).any():
+def _boxes(call: Call) -> tuple[Array, Array]:
+    """The four numbers of each box, and its images, as [box] or before ios17 as [box, image of that box]."""
+    boxes, roi, count = call["boxes"], call["roi"], len(call["x"])
+    if boxes is not None:
+        images = np.arange(len(boxes)) if call["box_indices"] is None else call["box_indices"]
+    elif roi is not None and roi.shape[1:] in ((1, 4, 1, 1), (1, 5, 1, 1)):
+        boxes = roi[:, 0, -4:, 0, 0]
+        images = roi[:, 0, :1, 0, 0] if roi.shape[2] == 5 else np.broadcast_to(np.arange(count), (len(roi), count))
+    if boxes is None or boxes.shape[1:] != (4,) or len(images) != len(boxes):
+        raise EvalError(
+            "crop_resize needs boxes of [N, 4] and N box_indices, or before ios17 roi of [N, 1, 4 or 5, 1, 1]."
+        )
+    if (outside := ~((images >= 0) & (images < count))).any():
         box = first_cell(outside)
-        raise EvalError(f"{cell_text('boxes', box[:1])} is in image {images[box]}, but x has {len(x)} images.")
-    rows, columns = rows[:, None, :, None], columns[:, None, None, :]
-    values = sample(x, images[..., None, None], rows, columns, _PADDING["border"], pad_value)
-    for at, size in zip((rows, columns), x.shape[2:], strict=True):
-        values = np.where(((at < -_EDGE_SLACK) | (at > size - 1 + _EDGE_SLACK))[..., None], pad_value, values)
-    return np.moveaxis(values, -1, 2)
+        raise EvalError(f"Box {box[0]} is in image {images[box]}, but x has {count} images.")
+    return boxes, images.astype(np.intp)
 
 
-@op("crop_resize", Family(showing("x", "roi", "boxes")))
+def _snapped(positions: Array, size: int) -> Array:
+    """A position outside the image is moved so far that no cell has a share in it."""
+    is_outside = (positions < -_EDGE_SLACK) | (positions > size - 1 + _EDGE_SLACK)
+    return np.where(is_outside, -2, positions.clip(0, size - 1))
+
+
+def _box_points(call: Call) -> Points:
+    (boxes, images), (channels, *sizes) = _boxes(call), call["x"].shape[1:]
+    counts = [at_least(1, call[param], param) for param in ("target_height", "target_width")]
+    limits.check_shape([*images.shape, channels, *counts])
+    corners = _corners(boxes.astype(np.float64), call["box_coordinate_mode"]) * call["spatial_scale"]
+    if call["normalized_coordinates"]:
+        corners = corners * (np.array(sizes) - 1)
+    rows, columns = (
+        _snapped(_box_positions(corners[..., axis], counts[axis], call["sampling_mode"]), sizes[axis])
+        for axis in (0, 1)
+    )
+    if images.ndim == 2:
+        rows, columns = rows[:, None], columns[:, None]
+    return Points(images[..., None, None], rows[..., None], columns[..., None, :], _PADDING["constant"])
+
+
+@op(
+    "crop_resize", Sampling(showing("x", "roi", "boxes"), points=_box_points, placed_by=("roi", "boxes", "box_indices"))
+)
 def crop_resize(
-    x: Array,
+    call: Call,
+    x: Rank4,
     roi: Array | None = None,
-    boxes: Array | None = None,
-    box_indices: Array | None = None,
+    boxes: Matrix | None = None,
+    box_indices: Vector | None = None,
     target_height: Number = 1,
     target_width: Number = 1,
     normalized_coordinates: Number = False,
@@ -114,18 +190,4 @@ def crop_resize(
     pad_value: Number = 0.0,
 ) -> Array:
     """A row of `roi` is a box in every image, or an image's index and a box. From ios17 `boxes` replaces it."""
-    if boxes is not None:
-        images = (np.arange(len(boxes)) if box_indices is None else box_indices)[:, None]
-    elif roi is not None:
-        table = roi.reshape(len(roi), roi.shape[2])
-        boxes, images = table[:, -4:], table[:, :1] if table.shape[1] == 5 else np.arange(len(x))[None]
-    else:
-        raise EvalError("crop_resize needs boxes (roi before ios17), which the file does not give.")
-    counts = whole(target_height), whole(target_width)
-    limits.check_shape([len(boxes), images.shape[1], x.shape[1], *counts])
-    corners = _corners(boxes.astype(np.float64), box_coordinate_mode) * spatial_scale
-    if normalized_coordinates:
-        corners = corners * (np.array(x.shape[2:]) - 1)
-    rows, columns = (_box_positions(corners[..., axis], count, sampling_mode) for axis, count in enumerate(counts))
-    crops = _crops(x, images.astype(np.intp), rows, columns, float(pad_value))
-    return crops[:, 0] if roi is None else crops
+    return sample(x, _box_points(call), np.asarray(pad_value).item())

@@ -12,7 +12,8 @@ from ....core.families import Movement
 from ....core.limits import limits
 from ....core.sites import Call, Site
 from ....core.types import Array
-from .table import Number, Word, axis_in, ints, one_of, op, rank_of, whole, with_constants
+from .operands import Number, Planes, Scalar, Vector, Word
+from .table import at_least, axis_in, ints, one_of, op, rank_of, whole, with_constants
 
 Index = tuple[int | slice, ...]
 _PAD_MODES: dict[str, Any] = {"constant": "constant", "reflect": "reflect", "replicate": "edge"}
@@ -55,12 +56,12 @@ def _by_index_formula(
 @op("slice_by_index", Movement(with_constants(_by_index_formula)))
 def slice_by_index(
     x: Array,
-    begin: Array,
-    end: Array,
-    stride: Array | None = None,
-    begin_mask: Array | None = None,
-    end_mask: Array | None = None,
-    squeeze_mask: Array | None = None,
+    begin: Vector,
+    end: Vector,
+    stride: Vector | None = None,
+    begin_mask: Vector | None = None,
+    end_mask: Vector | None = None,
+    squeeze_mask: Vector | None = None,
 ) -> Array:
     return x[*_index(begin, end, stride, begin_mask, end_mask, squeeze_mask), ...]
 
@@ -69,12 +70,12 @@ def slice_by_index(
 def slice_update(
     x: Array,
     update: Array,
-    begin: Array,
-    end: Array,
-    stride: Array | None = None,
-    begin_mask: Array | None = None,
-    end_mask: Array | None = None,
-    squeeze_mask: Array | None = None,
+    begin: Vector,
+    end: Vector,
+    stride: Vector | None = None,
+    begin_mask: Vector | None = None,
+    end_mask: Vector | None = None,
+    squeeze_mask: Vector | None = None,
 ) -> Array:
     result = x.copy()
     result[_index(begin, end, stride, begin_mask, end_mask, squeeze_mask)] = update
@@ -91,12 +92,21 @@ def _sized_index(begin: Array, size: Array) -> Index:
 @op(
     "slice_by_size", Movement(with_constants(lambda site, begin, size: _slice_formula(site, _sized_index(begin, size))))
 )
-def slice_by_size(x: Array, begin: Array, size: Array) -> Array:
+def slice_by_size(x: Array, begin: Vector, size: Vector) -> Array:
+    starts, counts = ints(begin), ints(size)
+    fits = len(starts) == len(counts) == x.ndim and all(
+        -length <= start <= length and -1 <= count <= (length - start if start >= 0 else -start)
+        for start, count, length in zip(starts, counts, x.shape, strict=True)
+    )
+    if not fits:
+        raise EvalError(f"A slice of size {counts} from {starts} does not lie within x, which is {list(x.shape)}.")
     return x[_sized_index(begin, size)]
 
 
 @op("crop", Movement())
-def crop(x: Array, crop_height: Array, crop_width: Array) -> Array:
+def crop(x: Planes, crop_height: Vector, crop_width: Vector) -> Array:
+    if crop_height.size != 2 or crop_width.size != 2 or min(*crop_height, *crop_width) < 0:
+        raise EvalError("crop_height and crop_width must each be two numbers that are not negative.")
     (top, bottom), (left, right) = ints(crop_height), ints(crop_width)
     return x[..., top : max(x.shape[-2] - bottom, 0), left : max(x.shape[-1] - right, 0)]
 
@@ -121,23 +131,22 @@ def _split_formula(site: Site, axis: Any, split_sizes: Any) -> Sequence[Expr] | 
 
 
 @op("split", Movement(with_constants(_split_formula)))
-def split(call: Call, x: Array, axis: Array, split_sizes: Array | None = None) -> tuple[Array, ...]:
+def split(call: Call, x: Array, axis: Scalar, split_sizes: Vector | None = None) -> tuple[Array, ...]:
     """`num_splits` can only repeat the number of results."""
     along = axis_in(axis, x.ndim)
     return tuple(x[part] for part in _parts(along, x.shape[along], len(call.op.results), split_sizes))
 
 
-def _concat_formula(site: Site, axis: Any, interleave: Any) -> Expr | None:
+def _concat_formula(site: Site, axis: Any, interleave: Any) -> Expr:
     rank = rank_of(site, "values")
-    if interleave:
-        return None
     if rank == 0:
         return apply("stack", *site.exprs("values"), axis=0)
-    return apply("concat", *site.exprs("values"), axis=whole(axis) if rank is None else axis_in(axis, rank))
+    function = "interleave" if interleave else "concat"
+    return apply(function, *site.exprs("values"), axis=whole(axis) if rank is None else axis_in(axis, rank))
 
 
 @op("concat", Movement(with_constants(_concat_formula), data=("values",)), variadic=("values",))
-def concat(values: tuple[Array, ...], axis: Array, interleave: Number = False) -> Array:
+def concat(values: tuple[Array, ...], axis: Scalar, interleave: Number = False) -> Array:
     limits.check_shape([sum(value.size for value in values)])
     # Scalars join as vectors of one cell, which is how converters build shapes.
     parts = [value if value.ndim else value[None] for value in values]
@@ -153,13 +162,19 @@ def _stack_formula(site: Site, axis: Any) -> Expr:
 
 
 @op("stack", Movement(with_constants(_stack_formula), data=("values",)), variadic=("values",))
-def stack(values: tuple[Array, ...], axis: Array) -> Array:
+def stack(values: tuple[Array, ...], axis: Scalar) -> Array:
     limits.check_shape([sum(value.size for value in values)])
     return np.stack(values, whole(axis))
 
 
-@op("tile", Movement(with_constants(lambda site, reps: apply("tile", site.expr("x"), reps=tuple(ints(reps))))))
-def tile(x: Array, reps: Array) -> Array:
+def _tile_formula(site: Site) -> Expr:
+    if (reps := site.constant("reps")) is None:
+        return apply("repeat", site.expr("x"), site.expr("reps"))
+    return apply("tile", site.expr("x"), reps=tuple(ints(reps)))
+
+
+@op("tile", Movement(_tile_formula))
+def tile(x: Array, reps: Vector) -> Array:
     counts = ints(reps)
     if min(counts, default=0) < 0:
         raise EvalError(f"reps is {counts}, but a number of repeats cannot be negative.")
@@ -168,25 +183,27 @@ def tile(x: Array, reps: Array) -> Array:
 
 
 @op("pad", Movement(data=("x", "constant_val")))
-def pad(x: Array, pad: Array, mode: Word = "constant", constant_val: Number = 0) -> Array:
+def pad(x: Array, pad: Vector, mode: Word = "constant", constant_val: Number = 0) -> Array:
     """`pad` gives (before, after) for the last axes, in their order."""
-    margins = [[0, 0]] * (x.ndim - pad.size // 2) + pad.reshape(-1, 2).tolist()
-    if len(margins) != x.ndim or pad.min(initial=0) < 0:
+    if pad.size % 2 or pad.size > 2 * x.ndim or pad.min(initial=0) < 0:
         raise EvalError(f"pad is {ints(pad)}, but must be at most {x.ndim} pairs of sizes that are not negative.")
+    margins = [[0, 0]] * (x.ndim - pad.size // 2) + pad.reshape(-1, 2).tolist()
     limits.check_shape(size + sum(margin) for size, margin in zip(x.shape, margins, strict=True))
     how = _PAD_MODES[one_of(mode, _PAD_MODES, "mode")]
+    if how == "reflect" and any(max(margin) >= max(size, 1) for size, margin in zip(x.shape, margins, strict=True)):
+        raise EvalError(f"pad is {ints(pad)}, but a reflection must be shorter than its axis of x, {list(x.shape)}.")
     return np.pad(x, margins, constant_values=constant_val) if how == "constant" else np.pad(x, margins, how)
 
 
 @op("sliding_windows", Movement())
-def sliding_windows(x: Array, axis: Array, size: Array, stride: Number = 1) -> Array:
+def sliding_windows(x: Array, axis: Scalar, size: Scalar, stride: Number = 1) -> Array:
     along = axis_in(axis, x.ndim)
-    windows = np.lib.stride_tricks.sliding_window_view(x, whole(size), along)
-    return np.moveaxis(windows, -1, along + 1)[*[slice(None)] * along, :: whole(stride)]
+    windows = np.lib.stride_tricks.sliding_window_view(x, at_least(1, size, "size"), along)
+    return np.moveaxis(windows, -1, along + 1)[*[slice(None)] * along, :: at_least(1, stride, "stride")]
 
 
 @op("band_part", Movement())
-def band_part(x: Array, lower: Number = -1, upper: Number = -1) -> Array:
+def band_part(x: Planes, lower: Number = -1, upper: Number = -1) -> Array:
     below, above = whole(lower), whole(upper)
     offset = np.arange(x.shape[-1]) - np.arange(x.shape[-2])[:, None]
     return np.where(((below < 0) | (-offset <= below)) & ((above < 0) | (offset <= above)), x, x.dtype.type(0))

@@ -1,5 +1,6 @@
 """The table that the other modules fill in, and the readers of operands and builders of formulas that they share."""
 
+import functools
 import inspect
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
@@ -8,19 +9,16 @@ import numpy as np
 
 from ....core.definitions import OpTable
 from ....core.errors import EvalError
-from ....core.expr import Expr, apply
+from ....core.expr import Const, Expr, apply, from_template
 from ....core.families import Family
 from ....core.sites import Site
 from ....core.types import Array
+from .operands import Word, broken_rules
 
 OPS = OpTable()
-op = OPS.define
+op = functools.partial(OPS.define, check=broken_rules)
 
 Formula = Callable[[Site], Expr | Sequence[Expr]]
-Word = str | Array
-"""A string operand, or its default."""
-Number = float | Array
-"""A scalar operand, or its default."""
 
 
 def ints(vector: Any) -> list[int]:
@@ -30,6 +28,12 @@ def ints(vector: Any) -> list[int]:
 def whole(scalar: Any) -> int:
     """A scalar operand as an integer. Converters also write one as a vector of one cell."""
     return int(scalar.item() if isinstance(scalar, np.ndarray) else scalar)
+
+
+def at_least(least: int, scalar: Any, param: str) -> int:
+    if (number := whole(scalar)) < least:
+        raise EvalError(f"{param} is {number}, but must be at least {least}.")
+    return number
 
 
 def axis_in(axis: Any, rank: int) -> int:
@@ -48,6 +52,25 @@ def axes_in(axes: Any, rank: int) -> tuple[int, ...]:
 def along(vector: Array, axis: int, rank: int) -> Array:
     """`vector`, shaped to broadcast along `axis`."""
     return vector.reshape(-1, *[1] * (rank - 1 - axis))
+
+
+def laid_along(site: Site, param: str, shape: Sequence[int]) -> Expr:
+    """A constant operand in a shape in which it broadcasts, for an expansion."""
+    if (value := site.constant(param)) is None:
+        raise EvalError(f"{param} is not a constant that can be read.")
+    return Const(np.reshape(value, shape if np.size(value) > 1 else ()))
+
+
+def by_channel(template: str) -> Callable[[Site], Expr]:
+    """The expansion of an op whose vectors lie along axis 1 of x."""
+
+    def expansion(site: Site) -> Expr:
+        shape = (-1, *[1] * ((rank_of(site) or 2) - 2))
+        return from_template(
+            template, lambda param: site.expr(param) if param == "x" else laid_along(site, param, shape)
+        )
+
+    return expansion
 
 
 def one_of(word: Word, choices: Collection[str], param: str) -> str:

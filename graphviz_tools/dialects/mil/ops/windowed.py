@@ -1,19 +1,23 @@
 """Convolutions and pooling."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ....core.errors import EvalError
-from ....core.families import Family
+from ....core.families import Terms
 from ....core.sites import Call
 from ....core.types import Array
 from ....kernels.convolution import Convolution, convolve, convolve_transposed
 from ....kernels.pooling import Pooling, cell_counts, pool
 from ....kernels.windows import Window
-from .table import Number, Word, along, ints, one_of, op, showing, whole
+from .operands import Number, Spatial, Vector, Word
+from .table import along, at_least, ints, one_of, op, showing, whole
 
 _PAD_TYPES = ("valid", "custom", "same", "same_lower")
+_FILTERING: dict[str, Any] = {"template": showing("x", "weight", "bias"), "factors": ("x", "weight"), "bias": "bias"}
 
 
 def _per_axis(call: Call, param: str, default: list[int]) -> list[int]:
@@ -56,20 +60,22 @@ def _conv_window(call: Call) -> Window:
 
 def _biased(result: Array, bias: Array | None) -> Array:
     if bias is not None:
+        if bias.size != result.shape[1]:
+            raise EvalError(f"bias has {bias.size} cells, but there are {result.shape[1]} filters.")
         result += along(bias, 1, result.ndim)
     return result
 
 
-@op("conv", Convolution(showing("x", "weight", "bias"), factors=("x", "weight"), bias="bias", window=_conv_window))
+@op("conv", Convolution(**_FILTERING, window=_conv_window))
 def conv(
     call: Call,
-    x: Array,
-    weight: Array,
-    bias: Array | None = None,
-    strides: Array | None = None,
+    x: Spatial,
+    weight: Spatial,
+    bias: Vector | None = None,
+    strides: Vector | None = None,
     pad_type: Word = "valid",
-    pad: Array | None = None,
-    dilations: Array | None = None,
+    pad: Vector | None = None,
+    dilations: Vector | None = None,
     groups: Number = 1,
 ) -> Array:
     window = _conv_window(call)
@@ -78,25 +84,35 @@ def conv(
     return _biased(convolve(x, weight, window), bias)
 
 
-@op("conv_quantized", Family(showing("x", "weight", "bias")))
+def _real_weight(call: Call) -> Array:
+    scale, shift = (along(call[param], 0, call["weight"].ndim) for param in ("quant_scale", "quant_bias"))
+    return np.asarray(call["weight"] * scale + shift)
+
+
+@dataclass(frozen=True)
+class QuantisedConvolution(Convolution):
+    def terms(self, call: Call, index: tuple[int, ...], result: int = 0) -> list[Terms]:
+        return super().terms(replace(call, args=call.args | {"weight": _real_weight(call)}), index)
+
+
+@op("conv_quantized", QuantisedConvolution(**_FILTERING, window=_conv_window))
 def conv_quantized(
     call: Call,
-    x: Array,
-    weight: Array,
+    x: Spatial,
+    weight: Spatial,
     quantization_type: Word,
     quant_scale: Array,
     quant_bias: Array,
-    bias: Array | None = None,
-    strides: Array | None = None,
+    bias: Vector | None = None,
+    strides: Vector | None = None,
     pad_type: Word = "valid",
-    pad: Array | None = None,
-    dilations: Array | None = None,
+    pad: Vector | None = None,
+    dilations: Vector | None = None,
     groups: Number = 1,
 ) -> Array:
     if one_of(quantization_type, ("linear", "lut"), "quantization_type") == "lut":
         raise EvalError("conv_quantized has no operand for a table, so its type lut has no meaning.", "unsupported")
-    real = weight * along(quant_scale, 0, weight.ndim) + along(quant_bias, 0, weight.ndim)
-    return conv(call, x, real, bias, groups=groups)
+    return conv(call, x, _real_weight(call), bias, groups=groups)
 
 
 def _transposed_geometry(call: Call) -> tuple[Window, list[int]]:
@@ -115,15 +131,15 @@ def _transposed_geometry(call: Call) -> tuple[Window, list[int]]:
 
 def _transposed_filters(call: Call, weight: Array) -> Array:
     """From [in, out of its group, *kernel] to [out, in of its group, *kernel]."""
-    groups = whole(call["groups"])
+    groups = at_least(1, call["groups"], "groups")
+    if len(weight) % groups:
+        raise EvalError(f"weight has filters for {len(weight)} channels, which do not split into {groups} groups.")
     by_group = weight.reshape(groups, len(weight) // groups, *weight.shape[1:]).swapaxes(1, 2)
     return by_group.reshape(-1, *by_group.shape[2:])
 
 
 _TRANSPOSED = Convolution(
-    showing("x", "weight", "bias"),
-    factors=("x", "weight"),
-    bias="bias",
+    **_FILTERING,
     window=lambda call: _transposed_geometry(call)[0],
     filters=_transposed_filters,
     transposed=True,
@@ -133,14 +149,14 @@ _TRANSPOSED = Convolution(
 @op("conv_transpose", _TRANSPOSED)
 def conv_transpose(
     call: Call,
-    x: Array,
-    weight: Array,
-    bias: Array | None = None,
-    pad: Array | None = None,
-    output_shape: Array | None = None,
+    x: Spatial,
+    weight: Spatial,
+    bias: Vector | None = None,
+    pad: Vector | None = None,
+    output_shape: Vector | None = None,
     pad_type: Word = "valid",
-    strides: Array | None = None,
-    dilations: Array | None = None,
+    strides: Vector | None = None,
+    dilations: Vector | None = None,
     groups: Number = 1,
 ) -> Array:
     window, sizes = _transposed_geometry(call)
@@ -158,9 +174,11 @@ def _pool_window(call: Call) -> Window:
     for size, span, stride, (before, after) in zip(
         call["x"].shape[2:], window.kernel, window.strides, window.padding, strict=True
     ):
-        overhang = (span - size - before - after) % stride
-        starts_in_padding = before + after > 0 and after + overhang >= span
-        padding.append((before, after if starts_in_padding else after + overhang))
+        overhang = (span - size - before - after) % max(stride, 1)
+        last_start, margin = size + before + after + overhang - span, (before + after) / 2
+        # coremltools drops a last window that starts in the padding, and takes that to be even on both sides.
+        is_dropped = margin > 0 and last_start >= size + margin
+        padding.append((before, after + overhang - stride * is_dropped))
     return window._replace(padding=padding)
 
 
@@ -180,11 +198,11 @@ _POOL_FORMULA = showing("x", "kernel_sizes")
 @op("max_pool", Pooling(_POOL_FORMULA, window=_pool_window))
 def max_pool(
     call: Call,
-    x: Array,
-    kernel_sizes: Array,
-    strides: Array | None = None,
+    x: Spatial,
+    kernel_sizes: Vector,
+    strides: Vector | None = None,
     pad_type: Word = "valid",
-    pad: Array | None = None,
+    pad: Vector | None = None,
     ceil_mode: Number = False,
 ) -> Array:
     return pool(x, _pool_window(call), np.maximum, -np.inf)
@@ -198,11 +216,11 @@ def max_pool(
 )
 def avg_pool(
     call: Call,
-    x: Array,
-    kernel_sizes: Array,
-    strides: Array | None = None,
+    x: Spatial,
+    kernel_sizes: Vector,
+    strides: Vector | None = None,
     pad_type: Word = "valid",
-    pad: Array | None = None,
+    pad: Vector | None = None,
     ceil_mode: Number = False,
     exclude_padding_from_average: Number = False,
 ) -> Array:
@@ -212,11 +230,11 @@ def avg_pool(
 @op("l2_pool", Pooling(_POOL_FORMULA, window=_pool_window, contribution=lambda call, cells, at: cells * cells))
 def l2_pool(
     call: Call,
-    x: Array,
-    kernel_sizes: Array,
-    strides: Array | None = None,
+    x: Spatial,
+    kernel_sizes: Vector,
+    strides: Vector | None = None,
     pad_type: Word = "valid",
-    pad: Array | None = None,
+    pad: Vector | None = None,
     ceil_mode: Number = False,
 ) -> Array:
     return np.sqrt(pool(x * x, _pool_window(call), np.add, 0))
