@@ -51,8 +51,10 @@ def audit(program: Program, inputs: Any = None, ranges: Mapping[Any, Any] | None
     """
     if not isinstance(program, Program):
         raise InputError(f"gt.audit takes a Program, not {type(program).__name__}. Open the model with gt.load first.")
-    given = None if inputs is None else read_inputs(program, inputs)
-    space = Space(program, ranges, given) if given is None or ranges is not None else None
+    # A test case may bring inputs of its own.
+    own = program.dialect.read_inputs(program, None) if inputs is None else inputs
+    given = None if own is None else read_inputs(program, own)
+    space = Space(program, ranges, given) if inputs is None or ranges is not None else None
     return finish(audit_steps(program, given, space, Settings()))
 
 
@@ -93,9 +95,14 @@ def _one_pass(
         runs = Runs((yield from within(searched, middle, whole_run(Execution(program, inputs, settings)))))
         yield from within(middle, 1, whole_run(runs.wide_execution))
         given = review(runs)
-        seen = {(each.kind, each.op, each.severity, each.affects) for each in given}
-        findings = given + [each for each in findings if (each.kind, each.op, each.severity, each.affects) not in seen]
+        findings = given + [each for each in findings if not any(_covers(seen, each) for seen in given)]
     return findings, runs
+
+
+def _covers(seen: Finding, other: Finding) -> bool:
+    """Whether `other` tells of the same fault, and of nothing worse."""
+    is_same = (seen.kind, seen.op) == (other.kind, other.op) and set(seen.affects[:1]) <= set(other.affects)
+    return is_same and (seen.severity != "note" or other.severity == "note")
 
 
 def _hidden_before(

@@ -13,7 +13,7 @@ import ml_dtypes
 import numpy as np
 
 from ...core.families import Elementwise, Movement
-from ...core.types import Array
+from ...core.types import FLOAT_DTYPES, Array
 from ...engine.record import Place
 from ..differences import distance
 from .meaning import decides
@@ -111,6 +111,8 @@ class _Walk:
             return
         step = self._runs.step(place)
         if step.is_opaque:
+            for way, cells in ways.items():
+                self._opaque(step, cells & np.isnan(pair.declared), way)
             return
         idiom = self._runs.idiom(place)
         for way, cells in ways.items():
@@ -137,6 +139,17 @@ class _Walk:
         else:
             self._hit("overflow", place, cells & ~np.isfinite(pair.declared) & np.isfinite(pair.wide), way)
             self._rounding(place, pair.wide, cells & np.isfinite(pair.declared) & (distance(*pair) > 0), way)
+
+    def _opaque(self, step: Step, cells: Array, way: _Way) -> None:
+        """A NaN is followed through labelled tensors and lists as wholes: it is born where no operand has one."""
+        born = cells
+        for _, name in step.op.reads():
+            place = self._runs.place(name, step.place[1])
+            if (pair := self._runs.pair(place)) and (nan := np.isnan(pair.declared)).any():
+                is_aligned = nan.shape == cells.shape
+                self.mark(place, nan & (cells if is_aligned else cells.any()), way)
+                born = born & ~(nan if is_aligned else nan.any())
+        self._hit("nan", step.place, born, way)
 
     def _through_idiom(self, idiom: Step, pair: Pair, cells: Array, way: _Way) -> Array:
         """Pass on what came from the idiom's operands. Gives the cells whose trouble began among its members."""
@@ -183,7 +196,7 @@ class _Walk:
         self._inherited(step, pair, cells, way)
 
     def _rounding(self, place: Place, exact: Array, cells: Array, way: _Way) -> None:
-        if cells.any() and self._program.types[place[0]].is_float:
+        if cells.any() and self._runs.dtype(place[0]) in FLOAT_DTYPES:
             is_tiny = np.abs(exact) < float(ml_dtypes.finfo(self._runs.dtype(place[0])).smallest_subnormal) / _FAR
             self._hit("underflow", place, cells & is_tiny, way)
             self._hit("precision", place, cells & ~is_tiny, way)

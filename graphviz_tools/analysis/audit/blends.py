@@ -11,6 +11,8 @@ from ...core.findings import Finding
 from ...core.numbers import is_numeric
 from ...core.program import Program
 from ...core.types import Array
+from ...core.values import Labelled
+from ..differences import numbers
 from ..formulas.printer import expression_text
 from .drift import row_numbers
 from .meaning import COMPARISONS, formula, main_function
@@ -55,9 +57,10 @@ def _spoiled(runs: Runs, blend: Blend) -> Array:
     """The cells that are NaN although the branch that was taken is not."""
 
     def read(part: Expr) -> Array:
-        if isinstance(part, Value) and (pair := runs.pair(runs.place(part.name))):
-            return pair.declared
-        return np.asarray(part.value if isinstance(part, Const) else np.nan)
+        value = runs.declared.peek(part.name) if isinstance(part, Value) else getattr(part, "value", None)
+        if isinstance(value, Labelled):
+            return np.array([value.cells[key] for key in sorted(value.cells)])
+        return np.asarray(np.nan) if (plain := numbers(np.asanyarray(value))) is None else plain
 
     result, *parts = map(read, (Value(blend.name), *blend[1:]))
     try:

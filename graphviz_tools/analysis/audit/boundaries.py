@@ -12,7 +12,6 @@ from .faults import Harm, Key
 from .space import KEEP, Feature
 from .trials import Trials
 
-_MOST_CUTS = 64
 _FAR_OUT = 2048
 
 
@@ -61,7 +60,7 @@ def _edge(trials: Trials, key: Key, point: Array, moved: list[int], limit: float
     while abs(outside - inside) > is_bounded:
         if trials.spent > trials.deadline:
             raise _Unfinished
-        parts = min(trials.chunk, _MOST_CUTS) + is_bounded
+        parts = trials.fan + is_bounded
         cuts = [inside + (outside - inside) * part // parts for part in range(1, parts + (not is_bounded))]
         cuts = [cut for cut in dict.fromkeys(cuts) if cut != inside and (cut != outside or not is_bounded)]
         points = np.repeat(point[None], len(cuts), axis=0)

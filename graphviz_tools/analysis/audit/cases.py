@@ -10,7 +10,7 @@ from ...core.findings import Finding, brief
 from ...core.numbers import NARROW_FLOATS
 from ...core.types import Array
 from .boundaries import boundary
-from .faults import Fault, Harm, Key, is_entry
+from .faults import Fault, Harm, Key
 from .meaning import COMPARISONS, main_function
 from .review import fault_finding
 from .runs import Runs
@@ -55,7 +55,10 @@ class Case:
         elif not (found := trials.reproduced(key, self._point)):
             return None
         runs, fault = found
-        fault.affects, fault.rows = self._fault.affects.union(*(other.affects for other in others)), None
+        seen = self._fault.affects.union(*(other.affects for other in others))
+        # At the points that were tried, a filter may have kept a wrong sub-score from the score.
+        fault.affects = seen.union(*(runs.program.affects(runs.program.node(name)) for name in seen))
+        fault.rows = None
         fault.twins = self._fault.twins
         is_excused = self._is_excused(runs, fault)
         sentences = [
@@ -105,5 +108,4 @@ class Case:
         if is_excused or (key.harm > Harm.SLIGHT and extreme_cells(self._features, self._point)):
             return "If the inputs never get so large, say so with ranges=."
         is_unbounded = any(np.isinf([self._features[at].low, self._features[at].high]).all() for at in edited)
-        is_input_fault = key.kind == "nan" or is_entry(self._trials.typical, key.name)
-        return "If no input is ever like that, say so with ranges=." * (is_unbounded and is_input_fault)
+        return "If no input is ever like that, say so with ranges=." * (is_unbounded and key.harm > Harm.SLIGHT)

@@ -6,6 +6,7 @@ from ...core.expr import Apply, Expr, Value, walk
 from ...core.families import Movement
 from ...core.ops import Op, operands_of
 from ...core.program import Program
+from ...core.types import OBJECT, Type
 
 COMPARISONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne"})
 _JUMPS = COMPARISONS | {"floor", "ceil", "round", "sign", "mod", "floordiv"}
@@ -27,9 +28,14 @@ def main_function(program: Program, op: Op) -> str:
     return next(iter(functions(program, op)), "")
 
 
+def may_be_float(type_: Type) -> bool:
+    """Some dialects leave it to the data to tell a value's type."""
+    return type_.is_float or type_.dtype == OBJECT
+
+
 def decides(program: Program, op: Op, result: str) -> bool:
     """Whether the least change in a float operand can make a result jump."""
-    return not program.types[result].is_float or not _JUMPS.isdisjoint(functions(program, op))
+    return not may_be_float(program.types[result]) or not _JUMPS.isdisjoint(functions(program, op))
 
 
 def copied(program: Program, op: Op) -> str | None:

@@ -12,6 +12,7 @@ from ...core.labels import tidy_name
 from ...core.numbers import is_numeric
 from ...core.program import Program
 from ...core.types import Array
+from ...core.values import has_unknown
 from .meaning import formula, main_function, original
 
 Column = tuple[str, int | None]
@@ -52,7 +53,8 @@ def read_ranges(program: Program, inputs: Inputs, ranges: Mapping[Any, Any] | No
     """Bounds for every numeric input. A feature's own range overrules that of its input."""
     if not isinstance(ranges, Mapping | None):
         raise InputError(f"ranges is a mapping such as {{name: (low, high)}}, not {type(ranges).__name__}.")
-    widths = {name: value.shape[-1] if value.ndim > 1 else 1 for name, value in inputs.items() if is_numeric(value)}
+    plain = {name: value for name, value in inputs.items() if is_numeric(value) and not has_unknown(value)}
+    widths = {name: value.shape[-1] if value.ndim > 1 else 1 for name, value in plain.items()}
     bounds = {name: Bounds(np.full(width, -np.inf), np.full(width, np.inf)) for name, width in widths.items()}
     features = named_slices(program) if ranges else {}
     features |= {feature: (name, at) for name, names in inputs.features.items() for at, feature in enumerate(names)}

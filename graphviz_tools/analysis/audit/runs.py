@@ -11,6 +11,7 @@ from ...core.errors import EvalError
 from ...core.numbers import NARROW_FLOATS, round_to
 from ...core.ops import Op, operands_of
 from ...core.types import OBJECT, Array
+from ...core.values import Labelled
 from ...engine.execution import Execution
 from ...engine.record import Place
 from ...engine.trace import Trace
@@ -54,7 +55,7 @@ class Runs:
         return self.declared.execution.record.place(name, self.declared.position if position is None else position)
 
     def pair(self, place: Place | None) -> Pair | None:
-        """A value in both runs; None if it is no array of numbers. What fp32 did not compute counts as alike."""
+        """A value in both runs; None if it holds no numbers. What fp32 did not compute counts as alike."""
         if place is None or (declared := _read(self.declared, *place)) is None:
             return None
         position = self.wide_position(place[1])
@@ -85,7 +86,9 @@ class Runs:
         return np.asarray(cells.any(axis=tuple(range(1, cells.ndim))))
 
     def dtype(self, name: str) -> np.dtype[Any]:
-        return self.declared.execution.settings.dtype(self.program, name)
+        """The type in which the declared run holds a value. One that only the data can tell is taken as fp64."""
+        dtype = self.declared.execution.settings.dtype(self.program, name)
+        return np.dtype(float) if dtype == OBJECT else dtype
 
     def step(self, place: Place) -> "Step":
         return Step(self, self.program.producers[place[0]], place)
@@ -107,9 +110,29 @@ class Runs:
 
 def _read(trace: Trace, name: str, position: int) -> Array | None:
     try:
-        return numbers(trace.execution.value(name, position))
+        value = trace.execution.value(name, position)
     except EvalError:
         return None
+    return plain if (plain := numbers(value)) is not None else _nan_marks(value)
+
+
+def _nan_marks(value: Any) -> Array | None:
+    """Stands for a list or a labelled tensor, or for one a candidate: NaN where it holds a NaN, and else 0."""
+    if isinstance(value, np.ndarray):
+        entries = np.ma.filled(value, 0).flat if value.dtype == OBJECT else ()
+        return np.reshape([_nan_mark(each) for each in entries], value.shape) if entries else None
+    return np.asarray(_nan_mark(value)) if isinstance(value, Labelled | list | tuple) else None
+
+
+def _nan_mark(value: Any) -> float:
+    parts = (
+        value.cells.values() if isinstance(value, Labelled) else value if isinstance(value, list | tuple) else [value]
+    )
+    return (
+        np.nan
+        if any(isinstance(part, float | np.ndarray | np.floating) and np.any(part != part) for part in parts)
+        else 0.0
+    )
 
 
 def _usual_size(value: Array) -> float:
@@ -191,11 +214,12 @@ class Step:
 
     @cached_property
     def is_opaque(self) -> bool:
-        """Whether it reads a list, a labelled tensor or the like, whose cells cannot be followed."""
-        return any(
-            self._runs.program.types[name].dtype == OBJECT and numbers(self._runs.declared.peek(name)) is None
-            for _, name in self.op.reads()
+        """Whether it reads or makes a list, a labelled tensor or the like, whose cells cannot be followed."""
+        program, execution = self._runs.program, self._runs.declared.execution
+        names = (
+            name for name in (self.place[0], *dict(self.op.reads()).values()) if program.types[name].dtype == OBJECT
         )
+        return any(numbers(execution.value(name, self.place[1])) is None for name in names)
 
     def rounded(self, result: Array) -> Array:
         return round_to(round_to(result, self._runs.dtype(self.place[0])), result.dtype)

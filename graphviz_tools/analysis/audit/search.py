@@ -12,6 +12,7 @@ from ..progress import Work
 from .blends import blend_finding, find_blends
 from .cases import EXTREME, Case, Lead, extreme_cells, open_sizes
 from .faults import Fault, Harm, Key, condensed, find_faults
+from .meaning import may_be_float
 from .probes import probe_points, probe_values
 from .review import fault_finding, steady_findings
 from .runs import Runs
@@ -32,12 +33,12 @@ _COMMON = 0.1
 def search(space: Space, settings: Settings) -> Work[tuple[list[Finding], Runs]]:
     """Returns the findings, and the runs on typical inputs."""
     trials = Trials(space, settings)
-    has_floats = any(type_.is_float for type_ in space.program.types.values())
+    has_floats = any(map(may_be_float, space.program.types.values()))
     values = probe_values(space.program)
     most = int(np.clip(_PROBING / (trials.point_cost or 1), _FEWEST_POINTS, _MOST_POINTS))
     points = probe_points(trials.features, values, most) if has_floats else np.zeros((0, 0))
     leads: dict[Key, Lead] = {}
-    end = trials.spent + 3 * _PROBING
+    end = trials.spent + 2 * _PROBING
     for start in range(0, len(points), trials.chunk):
         if trials.spent > end and start >= _FEWEST_POINTS:
             break

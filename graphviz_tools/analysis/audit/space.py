@@ -15,9 +15,9 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.inputs import Inputs
-from ...core.numbers import is_float, is_numeric, round_to, widen
+from ...core.numbers import WIDER, is_float, round_to
 from ...core.program import Program
-from ...core.types import Array, Type, integer_range
+from ...core.types import OBJECT, Array, Type, integer_range
 from ...engine.execution import Execution
 from ...engine.settings import Settings
 from ...tables import sample_inputs
@@ -114,6 +114,15 @@ class Space:
                 array[... if feature.index is None else (0, *feature.index)[: array.ndim]] = value
         return dataclasses.replace(self._sample, arrays={name: self._inside(name, arrays[name]) for name in arrays})
 
+    def _type(self, name: str) -> Type:
+        """An input's type. Where only the data can tell, that of its sample."""
+        declared = self.program.types[name]
+        return Type.of(np.asarray(self._sample[name])) if declared.dtype == OBJECT else declared
+
+    def _wide_dtype(self, name: str) -> np.dtype[Any]:
+        dtype = self._type(name).dtype
+        return WIDER.get(dtype, dtype)
+
     def _inputs(self, arrays: Mapping[str, Any], rows: int) -> Inputs:
         return dataclasses.replace(self._sample, arrays=arrays, rows=rows, batched=tuple(arrays))
 
@@ -141,8 +150,7 @@ class Space:
         """`array`, with the cells that have a range placed at `shares` of it, or at random."""
         if name not in self._bounds:
             return array
-        dtype = self.program.types[name].dtype
-        array = np.asarray(array, widen(np.zeros((), dtype)).dtype)
+        array = np.asarray(array, self._wide_dtype(name))
         low, high = self._shaped(name, array)
         with np.errstate(all="ignore"):
             spread = low + (high - low) * (np.random.default_rng(1).random(array.shape) if shares is None else shares)
@@ -153,18 +161,18 @@ class Space:
 
     def _everyday(self, name: str, sample: Any) -> Any:
         """Numbers near 1, no two neighbours alike, at which hardly any program goes wrong."""
-        if not is_numeric(sample) or not is_float(sample) or np.atleast_1d(sample)[:1].size > _MOST_FEATURES:
+        if name not in self._bounds or not is_float(sample) or np.atleast_1d(sample)[:1].size > _MOST_FEATURES:
             return self._spread(name, sample)
         order = np.arange(sample.size).reshape(sample.shape) + 3 * list(self._sample).index(name)
         shares = (order * 7 + 8) % 17 / 16
-        near_one = np.asarray(0.5 + shares, widen(np.zeros((), self.program.types[name].dtype)).dtype)
+        near_one = np.asarray(0.5 + shares, self._wide_dtype(name))
         low, high = self._shaped(name, near_one)
         return np.where(
             (low <= near_one) & (near_one <= high), near_one, self._spread(name, near_one, 0.25 + shares / 2)
         )
 
     def _features_of(self, name: str) -> list[Feature]:
-        base, type_, (low, high) = self._base[name], self.program.types[name], self._bounds[name]
+        base, type_, (low, high) = self._base[name], self._type(name), self._bounds[name]
         if not base.size:
             return []
         row = base[0] if base.ndim else base
@@ -178,7 +186,7 @@ class Space:
             )
         cells = row.size if self.is_stacked else base.size
         if cells > len(places):
-            whole = f"every cell of {self.program.shown[name]}"
+            whole = f"{'every cell of ' * (base.ndim > 1)}{self.program.shown[name]}"
             features.insert(0, Feature(name, None, whole, type_, low.min(), high.max(), float(base.flat[0]), cells))
         return features
 

@@ -60,7 +60,7 @@ def is_pole(runs: Runs, hit: Hit) -> bool:
 def _operands_at(runs: Runs, hit: Hit) -> list[tuple[Operand, tuple[int, ...]]]:
     """The float operands of an elementwise op, each with its cell behind the hit's first."""
     step = runs.step(hit.place)
-    used = step.behind(_only(hit.cells)) if isinstance(step.family, Elementwise) else ()
+    used = step.behind(_only(hit.cells)) if isinstance(step.family, Elementwise) and not step.is_opaque else ()
     found = {each.name or each.param: (each, first_cell(cells)) for each, cells in used if cells.sum() == 1}
     return [(each, cell) for each, cell in found.values() if each.declared.dtype.kind == "f"]
 
@@ -121,7 +121,7 @@ class Wording:
                 found[name, column or 0] = Part(name, column)
             elif name in self._program.producers:
                 step = runs.idiom(place) or runs.step(place)
-                if not isinstance(step.family, Elementwise | Movement):
+                if step.is_opaque or not isinstance(step.family, Elementwise | Movement):
                     break
                 stack += [(runs.place(each.name, place[1]), used) for each, used in step.behind(cells) if each.name]
         return []
@@ -136,19 +136,22 @@ class Wording:
             subject = self._names.part(part) + (f" ({own})" if (own := self._own_name(part)) else "")
             return f"{subject} = {_text(wide)} {self._becomes(hit, declared)}."
         op, step = self._program.producers[name], self._runs.step(hit.place)
-        where = self._where(hit)
+        # An operator's sign makes a poor start to a sentence.
+        title, where = op.type if op.type[:1].isalpha() else op.kind, self._where(hit)
+        if hit.kind == "nan" and step.is_opaque:
+            return f"{title} makes NaN from operands that have none."
         if hit.kind == "nan":
-            return f"{op.type} makes NaN from {self._nan_reason(hit)}{where}."
+            return f"{title} makes NaN from {self._nan_reason(hit)}{where}."
         if hit.kind == "flip":
-            return f"Ordinary rounding flips {op.type}{where}."
+            return f"Ordinary rounding flips {title}{where}."
         if is_pole(self._runs, hit):
             reason = "the log of 0" if "log" in op.kind.lower() else "a division by 0"
-            return f"{op.type} makes {_text(declared)} from {reason}{where}."
+            return f"{title} makes {_text(declared)} from {reason}{where}."
         exact = step.exact[cell]
         if hit.kind == "precision":
-            return f"{op.type} adds the most error of its own{where}: {_text(exact)} {self._becomes(hit, declared)}."
+            return f"{title} adds the most error of its own{where}: {_text(exact)} {self._becomes(hit, declared)}."
         result = f"its result, {_text(exact)}," if np.isfinite(exact) else "its result"
-        return f"{op.type} {hit.kind}s{where}: {result} {self._becomes(hit, declared)}."
+        return f"{title} {hit.kind}s{where}: {result} {self._becomes(hit, declared)}."
 
     def _becomes(self, hit: Hit, declared: Any) -> str:
         dtype = self._runs.dtype(hit.place[0])
@@ -222,7 +225,8 @@ class Wording:
         if symptom.grade == "swallowed":
             return f"{shown[name]} compares the NaN, and so is {_text(declared)}{rows}."
         if not distance(np.asarray(declared), np.asarray(wide)):
-            return f"{shown[name]} is {_text(declared)}{rows}, in fp32 too."
+            both = ", in fp32 too" * (self._runs.wide is not self._runs.declared)
+            return f"{shown[name]} is {_text(declared)}{rows}{both}."
         flipped = [shown[each] for each in sorted(fault.through) if each != name]
         flips = f"That flips {brief(flipped, 2)}. " if flipped and fault.key.harm == Harm.FLIPS else ""
         values = f"{_text(declared)} under the declared types, but {_text(wide)} in fp32"

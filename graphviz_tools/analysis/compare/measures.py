@@ -1,9 +1,10 @@
 """The error of one value against its counterpart."""
 
+import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -13,12 +14,16 @@ from ...core.numbers import NARROW_FLOATS, is_numeric, number_text, widen
 from ...core.types import Array, shape_text
 from ...core.values import Labelled
 from ...engine.trace import Trace
-from ..differences import distance, first_cell
+from ..differences import distance
 
 # Sums in another order move fp32 results by about this much.
 _FP32_RTOL = 1e-4
 _ROUNDINGS = 10
 _SAMPLED_CELLS = 4096
+_NUMBER = (int, float, np.number, np.bool_)
+
+Address = tuple[int | str, ...]
+"""Of a cell, by positions and labels."""
 
 
 @dataclass(frozen=True)
@@ -68,14 +73,19 @@ class Measure:
     max_rel: float = 0.0
     noise: float = 0.0
     """The root mean square of the error, over the largest size of their cells."""
-    excess: float = 0.0
-    """The largest error, in units of what is allowed."""
     example: str = ""
     """The worst cell in words, if any differs."""
+    cell: Address = ()
 
     @property
     def psnr(self) -> float:
         return -20 * math.log10(self.noise) if self.noise else math.inf
+
+
+class _Leaf(NamedTuple):
+    address: Address
+    ours: Array
+    theirs: Array
 
 
 class _Unlike(Exception):
@@ -83,12 +93,13 @@ class _Unlike(Exception):
 
 
 def measure(ours: Any, theirs: Any, tolerance: Tolerance) -> Measure:
+    try:
+        leaves = list(_leaves((), ours, theirs))
+    except _Unlike as unlike:
+        cells = max(ours.size, 1) if isinstance(ours, np.ndarray) else 1
+        return Measure(cells, cells, math.inf, math.inf, math.inf, str(unlike))
     with np.errstate(all="ignore"):
-        try:
-            return _of_numbers(*_lined_up(ours, theirs), tolerance)
-        except _Unlike as unlike:
-            cells = max(np.size(ours) if isinstance(ours, np.ndarray) else 1, 1)
-            return Measure(cells, cells, math.inf, math.inf, math.inf, math.inf, str(unlike))
+        return _of_leaves(leaves, tolerance) if leaves else Measure()
 
 
 def same_layout(ours: tuple[int, ...], theirs: tuple[int, ...]) -> bool:
@@ -96,70 +107,73 @@ def same_layout(ours: tuple[int, ...], theirs: tuple[int, ...]) -> bool:
     return [size for size in ours if size != 1] == [size for size in theirs if size != 1]
 
 
-def _of_numbers(ours: Array, theirs: Array, tolerance: Tolerance) -> Measure:
+def _of_leaves(leaves: list[_Leaf], tolerance: Tolerance) -> Measure:
+    ours, theirs = leaves[0].ours.ravel(), leaves[0].theirs.ravel()
+    if len(leaves) > 1:
+        ours = np.concatenate([leaf.ours.ravel() for leaf in leaves])
+        theirs = np.concatenate([leaf.theirs.ravel() for leaf in leaves])
     error = distance(ours, theirs)
     if not error.any():
         return Measure(ours.size)
-    allowed = tolerance.allowed(ours, theirs)
-    differing = (error > allowed) | np.isinf(error)
-    excess = np.where(np.isinf(error), np.inf, np.where(error > 0, error / allowed, 0))
+    differing = (error > tolerance.allowed(ours, theirs)) | np.isinf(error)
     sizes = np.abs(theirs, dtype=error.dtype)
     sizes = np.where(np.isfinite(sizes), sizes, 0)
     relative = np.where(error > 0, error / sizes, 0)
     noise = np.sqrt(np.mean(np.square(error, dtype=np.float64))) / sizes.max()
-    example = ""
-    if differing.any():
-        cell = first_cell(np.where(differing, error, -1))
-        example = (
-            f"{list(cell) if cell else 'it'} is {number_text(ours[cell], 7)} against {number_text(theirs[cell], 7)}"
-        )
-    max_abs, max_rel, most_excess = (float(each.max()) for each in (error, relative, excess))
-    return Measure(ours.size, int(differing.sum()), max_abs, max_rel, float(noise), most_excess, example)
+    found = Measure(ours.size, int(differing.sum()), float(error.max()), float(relative.max()), float(noise))
+    if not found.differing:
+        return found
+    worst = int(np.argmax(np.where(differing, error, -1)))
+    cell = _address(leaves, worst)
+    subject = f"cell [{', '.join(map(str, cell))}]" if cell else "it"
+    example = f"{subject} is {number_text(ours[worst], 7)} against {number_text(theirs[worst], 7)}"
+    return dataclasses.replace(found, example=example, cell=cell)
 
 
-def _lined_up(ours: Any, theirs: Any) -> tuple[Array, Array]:
-    """Two arrays of numbers of one shape. A cell that is unknown on either side is 0 on both."""
+def _address(leaves: list[_Leaf], flat: int) -> Address:
+    for leaf in leaves:
+        if flat < leaf.ours.size:
+            break
+        flat -= leaf.ours.size
+    return *leaf.address, *map(int, np.unravel_index(flat, leaf.ours.shape))
+
+
+def _leaves(address: Address, ours: Any, theirs: Any) -> Iterator[_Leaf]:
+    """The numbers in two values, side by side. Labelled tensors, dictionaries and lists are taken apart."""
     if isinstance(ours, Labelled) and isinstance(theirs, Labelled):
-        ours, theirs = ours.cells, theirs.cells
+        ours, theirs = ({", ".join(key): cell for key, cell in each.cells.items()} for each in (ours, theirs))
     if isinstance(ours, Mapping) and isinstance(theirs, Mapping):
         if odd := ours.keys() ^ theirs.keys():
             raise _Unlike(f"only one side has the cell {min(map(str, odd))}")
-        return _joined([(ours[key], theirs[key]) for key in ours])
-    if isinstance(ours, list) and isinstance(theirs, list):
+        for key in ours:
+            yield from _leaves((*address, str(key)), ours[key], theirs[key])
+    elif isinstance(ours, list | tuple) and isinstance(theirs, list | tuple):
         if len(ours) != len(theirs):
             raise _Unlike(f"its length is {len(ours)} against {len(theirs)}")
-        return _joined(list(zip(ours, theirs, strict=True)))
-    is_plain = isinstance(ours, int | float)
-    if not isinstance(ours, np.ndarray | np.generic) and not (is_plain and isinstance(theirs, int | float | np.number)):
-        return _equal(ours, theirs)
+        for at, entries in enumerate(zip(ours, theirs, strict=True)):
+            yield from _leaves((*address, at), *entries)
+    elif isinstance(ours, np.ndarray) or (isinstance(ours, _NUMBER) and isinstance(theirs, _NUMBER)):
+        yield from _array_leaves(address, np.asanyarray(ours), theirs)
+    elif np.array_equal(ours, theirs):
+        yield _Leaf(address, np.zeros((), bool), np.zeros((), bool))
+    else:
+        raise _Unlike(f"it is {str(ours)[:40]} against {str(theirs)[:40]}")
+
+
+def _array_leaves(address: Address, ours: Array, given: Any) -> Iterator[_Leaf]:
+    """A cell that is unknown on either side is left out, or is 0 on both."""
     try:
-        return _lined_up_arrays(np.asanyarray(ours), np.asanyarray(theirs))
+        theirs = np.asanyarray(given)
     except ValueError:
         raise _Unlike("the other is no array") from None
-
-
-def _lined_up_arrays(ours: Array, theirs: Array) -> tuple[Array, Array]:
     is_flattened = theirs.ndim == 1 and theirs.size == ours.size
     if not same_layout(ours.shape, theirs.shape) and not is_flattened:
         raise _Unlike(f"its shape is {shape_text(ours.shape)} against {shape_text(theirs.shape)}")
     theirs = theirs.reshape(ours.shape)
     unknown = np.ma.getmask(ours) | np.ma.getmask(theirs)
-    ours, theirs = np.ma.getdata(ours), np.ma.getdata(theirs)
-    if not is_numeric(ours) or not is_numeric(theirs):
-        known = ~np.broadcast_to(unknown, ours.shape)
-        return _joined(list(zip(ours[known].tolist(), theirs[known].tolist(), strict=True)))
-    ours, theirs = widen(ours), widen(theirs)
-    return (np.where(unknown, 0, ours), np.where(unknown, 0, theirs)) if unknown.any() else (ours, theirs)
-
-
-def _joined(entries: list[tuple[Any, Any]]) -> tuple[Array, Array]:
-    parts = [_lined_up(*entry) for entry in entries]
-    ours, theirs = (np.concatenate([np.zeros(0, bool), *(part[side].ravel() for part in parts)]) for side in (0, 1))
-    return ours, theirs
-
-
-def _equal(ours: Any, theirs: Any) -> tuple[Array, Array]:
-    """For what holds no numbers, such as a class label."""
-    if not np.array_equal(ours, theirs):
-        raise _Unlike(f"it is {str(ours)[:40]} against {str(theirs)[:40]}")
-    return np.zeros(1, bool), np.zeros(1, bool)
+    ours, theirs = widen(np.ma.getdata(ours)), widen(np.ma.getdata(theirs))
+    if is_numeric(ours) and is_numeric(theirs):
+        yield _Leaf(address, *(np.where(unknown, 0, each) if unknown.any() else each for each in (ours, theirs)))
+        return
+    for cell in map(tuple, np.argwhere(~np.broadcast_to(unknown, ours.shape)).tolist()):
+        yield from _leaves((*address, *cell), ours.item(cell), theirs.item(cell))

@@ -104,17 +104,30 @@ class Comparison:
         if all(row.status == "fused" for row in self.rows):
             return "Nothing was compared, since no names could be paired. Pair some with pairs={ours: theirs}."
         if not self._differing:
-            return f"No difference in {compared} ({self.tolerance})."
+            return f"No difference in {compared} ({self._strictness})."
         first, program = self._differing[0], self.trace.program
         assert first.measure is not None and first.value is not None
         op = program.producers.get(first.value)
         what = "a constant" if first.value in program.constants else "an input" if op is None else op.type
         step = f", step {first.position}" if first.position else ""
         return (
-            f"The first {self.noun} to differ is {first.name} ({what}{step}): {first.measure.example}. "
+            f"The first {self.noun} to differ is {first.name} ({what}{step}): "
+            f"{first.measure.example}{self._candidate(first)}. "
             f"In all, {len(self._differing):,} of {compared} {'differ' if self._differing[1:] else 'differs'} "
-            f"({self.tolerance})."
+            f"({self._strictness})."
         )
+
+    def _candidate(self, row: Row) -> str:
+        inputs, cell = self.trace.inputs, row.measure.cell if row.measure else ()
+        value = None if row.value is None or row.value in self.trace.program.constants else self.trace.peek(row.value)
+        has_rows = isinstance(value, np.ndarray) and value.shape[:1] == (inputs.rows,) and inputs.ids is not None
+        return f", for {inputs.row_name(int(cell[0]))}" if has_rows and cell else ""
+
+    @property
+    def _strictness(self) -> str:
+        types = [self.trace.program.types[row.value] for row in self.rows if row.value]
+        is_exact = not self.tolerance.atol and all(type_.is_integer or type_.element == "bool" for type_ in types)
+        return "bit for bit" if is_exact else str(self.tolerance)
 
     @property
     def remarks(self) -> list[str]:

@@ -1,12 +1,11 @@
 """Running the audit from the widget. Its findings join the Findings tab, which has their buttons."""
 
 import dataclasses
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...analysis.audit import Audit, Space, audit_steps
-from ...core.findings import SEVERITIES, Finding, counted
+from ...core.findings import Finding
 from ...core.inputs import Inputs
 from ...engine.settings import Settings
 from ...tables import read_inputs
@@ -18,14 +17,12 @@ from ..session import Session
 class Audited:
     def __init__(self, session: Session) -> None:
         self.result: Audit | None = None
-        self.findings: tuple[Finding, ...] = ()
-        """Those of `result`, as the session has them."""
-        self.outcome = ""
+        self.witnesses: list[Inputs] = []
         self.own_inputs = session.inputs
         """Those to go back to from a witness."""
 
     def is_witness(self, inputs: Inputs) -> bool:
-        return any(finding.witness is inputs for finding in self.findings)
+        return any(witness is inputs for witness in self.witnesses)
 
 
 class Auditing(Controls):
@@ -57,16 +54,12 @@ def _audit(session: Session, space: Space | None) -> Iterator[float]:
     else:
         result = yield from audit_steps(session.program, None, space, _for_any_inputs(session, settings))
         findings = [dataclasses.replace(each, witness=_loadable(session, each)) for each in result]
-    if not audited.is_witness(inputs):
-        audited.own_inputs = inputs
-    # A witness that is loaded must still lead back, even once the findings of its search are gone.
-    audited.result, audited.findings = (
-        result,
-        (*findings, *(each for each in audited.findings if each.witness is inputs)),
-    )
-    counts = Counter(finding.severity for finding in findings)
-    found = ", ".join(counted(counts[severity], severity) for severity in SEVERITIES if counts[severity])
-    audited.outcome = f"{'Audit' if space is None else 'Search'}: {found or 'no faults'}"
+    is_witness = audited.is_witness(inputs)
+    audited.result, audited.own_inputs = result, audited.own_inputs if is_witness else inputs
+    audited.witnesses = [each.witness for each in findings if isinstance(each.witness, Inputs)] + [inputs] * is_witness
+    if all(finding.severity == "note" for finding in findings):
+        done = "The audit of these inputs" if space is None else "The search"
+        findings.insert(0, Finding("audit", None, f"{done} found no fault.", "note"))
     session.added_findings = tuple(findings)
 
 
@@ -92,6 +85,4 @@ def back_to_own_inputs(session: Session) -> None:
 
 @state_part("audit")
 def audit_state(session: Session) -> dict[str, Any]:
-    audited = session.part(Audited)
-    is_witness = audited.is_witness(session.inputs)
-    return {"outcome": audited.outcome, "witness": is_witness, "sampled": session.inputs.sampled}
+    return {"witness": session.part(Audited).is_witness(session.inputs), "sampled": session.inputs.sampled}

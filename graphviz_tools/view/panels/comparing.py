@@ -144,10 +144,13 @@ def _overlay(comparison: Comparison) -> Overlay:
     # What is within the tolerance stays pale, so that what is not stands out.
     heat = {node(row.value or ""): _level(row) if row.status == "differs" else _level(row) / 3 for row in rows}
     differing = [row for row in rows if row.status == "differs"][:_MOST_NOTES]
-    notes = {
-        node(row.value or ""): f"off by {number_text(row.measure.max_abs, 3)}" for row in differing[1:] if row.measure
-    }
-    return Overlay(heat=heat, notes=notes | {node(row.value or ""): "first to differ" for row in differing[:1]})
+    notes = {node(row.value or ""): _note(row) if at else "first to differ" for at, row in enumerate(differing)}
+    return Overlay(heat=heat, notes=notes)
+
+
+def _note(row: Row) -> str:
+    error = row.measure.max_abs if row.measure else math.inf
+    return f"off by {number_text(error, 3)}" if error < math.inf else "differs"
 
 
 @command("remedy")

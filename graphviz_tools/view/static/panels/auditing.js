@@ -1,5 +1,5 @@
-// The audit's buttons in the Findings tab, and a chip with its outcome or the way back from a witness.
-import { el, fill, link, set, whenChanged } from "../dom.js";
+// The audit's buttons in the Findings tab, and the way back from a witness.
+import { button, set } from "../dom.js";
 import { actions, chips, keys } from "../registry.js";
 
 /** @typedef {import("../context.js").Context} Context */
@@ -22,12 +22,8 @@ actions.push(
 keys.push({ key: "a", help: "Audit the precision", live: true, run: audit });
 
 chips.push((ctx) => {
-  const chip = el("span", { class: "gvt-row gvt-audit-chip", role: "status" });
-  const draw = whenChanged((/** @type {{outcome: string, witness: boolean}} */ { outcome, witness }) => {
-    set(chip, { hidden: !outcome, "data-witness": witness });
-    const back = link("Back to your inputs", () => ctx.command("own_inputs"));
-    fill(chip, witness ? ["Witness", back] : link(outcome, () => ctx.emit("tab", "findings")));
-  });
-  ctx.watch("state", (state) => draw(state.audit));
+  const props = { class: "gvt-button gvt-audit-chip", title: "Go back to your own inputs" };
+  const chip = button("Leave witness", () => ctx.command("own_inputs"), props);
+  ctx.watch("state", (state) => set(chip, { hidden: !state.audit.witness }));
   return chip;
 });
