@@ -38,8 +38,8 @@ _SIMPLE_BINDING = re.compile(
 _SIZE = re.compile(r"(\?|\d{1,18})\s*")
 _LEFTOVERS = re.compile(rf"{_DEBRIS}\s*")
 _PARENTHESIS = re.compile(rf'{STRING}|[();"]')
-_BLOB_PATH = re.compile(rf"\bpath\s*=[^(]*\(\s*({STRING})")
-_BLOB_OFFSET = re.compile(r"\boffset\s*=[^(]*\(\s*(\d{1,20})\s*\)")
+_BLOB_PATH = re.compile(rf"\bpath\s*=[^(=]*\(\s*({STRING})")
+_BLOB_OFFSET = re.compile(r"\boffset\s*=[^(=]*\(\s*(\d{1,20})\s*\)")
 _AS_JSON = str.maketrans("({})", "[[]]")
 
 

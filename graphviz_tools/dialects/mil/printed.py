@@ -1,9 +1,7 @@
 """Parses the text that coremltools prints for a program. It has small constants inline, and large ones not at all."""
 
-import ast
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -190,13 +188,13 @@ def _plain_number(found: re.Match[str]) -> str:
 
 def _scopes(written: str) -> Scopes:
     """What `print_attr=True` adds after an op's type."""
-    scopes: dict[str, Any] = {}
-    for source, items in _SCOPE.findall(written):
-        try:
-            scopes[source] = ast.literal_eval(" ".join(items.splitlines()))
-        except (ValueError, SyntaxError, TypeError):
-            continue
-    return scopes
+    return {
+        source: [_unescaped(item) for item in re.findall(_QUOTED, items)] for source, items in _SCOPE.findall(written)
+    }
+
+
+def _unescaped(quoted: str) -> str:
+    return re.sub(r"\\(.)", lambda escape: "\n" if escape[1] == "n" else escape[1], quoted[1:-1])
 
 
 def _define_unprinted(body: Block) -> None:

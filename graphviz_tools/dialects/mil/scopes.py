@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
+from ...core.limits import limits
 from ...core.ops import Block, Op
 from .model import is_constant
 from .names import tidy
@@ -57,7 +58,7 @@ def _from_export(
 ) -> Iterator[tuple[Hashable, str]]:
     """torch.export gives a stack. Each statement in it that assigns is a variable, told apart by who called it."""
     stack = "\n".join(str(part) for part in scopes.get("EXIR_STACK_TRACE", ()) if part)
-    frames = [_Frame(file, int(line), code.strip()) for file, line, code in _FRAME.findall(stack)]
+    frames = [_Frame(file, int(line), code.strip()) for file, line, code in _FRAME.findall(stack)[: limits.nesting]]
     for depth, frame in enumerate(frames):
         if _IN_TORCH.search(frame.file):
             continue
