@@ -232,16 +232,20 @@ class Program:
         return Site(self, op, self.folds[op.name].definition if is_fold else self.definition(op))
 
     def knows(self, name: str) -> bool:
-        return name in self.types or name in self.ops or name in self._aliases
+        return self._find(name) is not None
 
     def resolve(self, name: str) -> str:
         """The value (or the node of an op with no result) that a user means by a name, a label or a shown name."""
-        if name in self.types or name in self.ops:
-            return name
-        if name in self._aliases:
-            return self._aliases[name]
+        if (found := self._find(name)) is not None:
+            return found
         hint = did_you_mean(name, [*self.labels.values(), *self.types])
         raise UnknownNameError(f"{self.name} has no value named {name!r}.{hint}")
+
+    def _find(self, name: str) -> str | None:
+        if name in self.types or name in self.ops:
+            return name
+        unspaced = "".join(name.split()) if isinstance(name, str) else name
+        return self._aliases.get(name) or (unspaced if unspaced in self.types else None)
 
     def is_authored(self, name: str) -> bool:
         """Whether a person chose a value's name, and not a compiler."""
