@@ -1,4 +1,4 @@
-"""Random valid operands for each op. Optional operands come and go, axes are often negative, and tensors may be empty."""
+"""Random valid operands for each op. Optional ones come and go, axes may be negative and tensors empty."""
 
 import math
 

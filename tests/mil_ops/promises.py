@@ -52,10 +52,38 @@ def _reduction(function):
     return lambda x, axes, keepdims: function(x, axis=axes, keepdims=keepdims)
 
 
+_AS_IN_NUMPY = (
+    "abs sign floor ceil round sqrt square exp log isnan mod pow add matmul",
+    "sin cos tan asin acos atan sinh cosh tanh",
+)
 FUNCTIONS = {
     **{
         name: getattr(np, name)
-        for name in ["abs", "sign", "floor", "ceil", "round", "sqrt", "square", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "isnan", "mod", "pow", "add", "matmul"]
+        for name in [
+            "abs",
+            "sign",
+            "floor",
+            "ceil",
+            "round",
+            "sqrt",
+            "square",
+            "exp",
+            "log",
+            "sin",
+            "cos",
+            "tan",
+            "asin",
+            "acos",
+            "atan",
+            "sinh",
+            "cosh",
+            "tanh",
+            "isnan",
+            "mod",
+            "pow",
+            "add",
+            "matmul",
+        ]
     },
     "sub": np.subtract,
     "mul": np.multiply,

@@ -341,8 +341,14 @@ RENAMED = {
     "non_zero": "nonzero",
     "identity": "clone",
 }
-UNARY = "abs acos asin atan atanh ceil cos cosh erf exp exp2 floor identity logical_not non_zero relu round sigmoid sign sin sinh sqrt square tan tanh"
-BINARY = "add sub mul real_div floor_div mod pow maximum minimum equal not_equal greater greater_equal less less_equal logical_and logical_or logical_xor"
+UNARY = (
+    "abs acos asin atan atanh ceil cos cosh erf exp exp2 floor identity logical_not non_zero "
+    "relu round sigmoid sign sin sinh sqrt square tan tanh"
+)
+BINARY = (
+    "add sub mul real_div floor_div mod pow maximum minimum equal not_equal "
+    "greater greater_equal less less_equal logical_and logical_or logical_xor"
+)
 ORACLES = {
     **{kind: of_x(getattr(torch, RENAMED.get(kind, kind))) for kind in UNARY.split()},
     **{kind: of_pair(getattr(torch, RENAMED.get(kind, kind))) for kind in BINARY.split()},

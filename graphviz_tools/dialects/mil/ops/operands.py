@@ -50,6 +50,9 @@ def _rules_of(definition: OpDef) -> list[tuple[str, Rule]]:
 
 
 def broken_rules(site: Site) -> Iterator[str]:
+    for param, each in site.definition.parameters.items():
+        if each.annotation not in (Word, Any) and any(type_.element == "string" for type_ in site.types(param)):
+            yield f"The operand {param} of {site.op.type} must be numbers, but is a string."
     for param, rule in _rules_of(site.definition):
         for type_ in site.types(param):
             if type_.kind == "object" or (type_.shape is not None and not rule.allows(type_.shape)):

@@ -64,20 +64,17 @@ def reshape_like(
     ends: tuple[Array, ...],
     end_masks: tuple[Array, ...],
 ) -> Array:
-    parts = zip(ref_tensors, begins, ends, end_masks, strict=True)
-    return _reshaped(
-        x,
-        [
-            size
-            for ref, begin, end, is_open in parts
-            for size in ref.shape[whole(begin) : None if is_open else whole(end)]
-        ],
-    )
+    if not len(ref_tensors) == len(begins) == len(ends) == len(end_masks):
+        raise EvalError(f"begins, ends and end_masks need an entry for each of the {len(ref_tensors)} ref_tensors.")
+    sizes: list[int] = []
+    for ref, begin, end, is_open in zip(ref_tensors, begins, ends, end_masks, strict=True):
+        sizes += ref.shape[whole(begin) : None if is_open else whole(end)]
+    return _reshaped(x, sizes)
 
 
 @op("expand_dims", Reshape())
 def expand_dims(x: Array, axes: Vector) -> Array:
-    return np.expand_dims(x, ints(axes))
+    return np.expand_dims(x, axes_in(axes, x.ndim + axes.size))
 
 
 @op("squeeze", Reshape())
@@ -97,9 +94,9 @@ def _transpose_formula(site: Site, perm: Array) -> Expr:
 
 @op("transpose", Movement(with_constants(_transpose_formula)))
 def transpose(x: Array, perm: Vector) -> Array:
-    if sorted(axes_in(perm, x.ndim)) != list(range(x.ndim)):
+    if perm.size != x.ndim:
         raise EvalError(f"perm is {ints(perm)}, but must name each of the {x.ndim} axes of x once.")
-    return x.transpose(ints(perm))
+    return x.transpose(axes_in(perm, x.ndim))
 
 
 def _reverse_formula(site: Site, axes: Any) -> Expr | None:

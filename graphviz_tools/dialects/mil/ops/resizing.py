@@ -61,8 +61,11 @@ def _scaled_sizes(call: Call) -> list[int]:
     for size, factor, declared in zip(
         call["x"].shape[-2:], factors, (call.result.shape or (None, None))[-2:], strict=True
     ):
+        exact = size * np.asarray(factor).item()
+        if not math.isfinite(exact):
+            raise EvalError(f"A scale factor is {factor}, but must be finite.")
         # A factor such as 0.7 is stored rounded, and converters differ in which side of a whole size they then land.
-        low, high = (math.floor(size * float(factor) * slack) for slack in (1 - 2e-7, 1 + 2e-7))
+        low, high = (math.floor(exact * slack) for slack in (1 - 2e-7, 1 + 2e-7))
         sizes.append(low if low == declared else high)
     return sizes
 

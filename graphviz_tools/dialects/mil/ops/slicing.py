@@ -19,12 +19,14 @@ Index = tuple[int | slice, ...]
 _PAD_MODES: dict[str, Any] = {"constant": "constant", "reflect": "reflect", "replicate": "edge"}
 
 
-def _index(begin: Any, end: Any, stride: Any, begin_mask: Any, end_mask: Any, squeeze_mask: Any) -> Index:
+def _index(
+    rank: int | None, begin: Any, end: Any, stride: Any, begin_mask: Any, end_mask: Any, squeeze_mask: Any
+) -> Index:
     starts = ints(begin)
     unset = [0] * len(starts)
     steps = [1] * len(starts) if stride is None else ints(stride)
     masks = [unset if mask is None else ints(mask) for mask in (begin_mask, end_mask, squeeze_mask)]
-    if any(len(each) != len(starts) for each in (steps, *masks)) or end.size != len(starts):
+    if any(len(each) != len(starts) for each in (ints(end), steps, *masks)) or rank not in (None, len(starts)):
         raise EvalError("begin, end, stride and the masks must all have one entry for each axis of x.")
     return tuple(
         (0 if from_start else start)
@@ -50,7 +52,7 @@ def _slice_formula(site: Site, index: Index) -> Expr:
 def _by_index_formula(
     site: Site, begin: Any, end: Any, stride: Any, begin_mask: Any, end_mask: Any, squeeze_mask: Any
 ) -> Expr:
-    return _slice_formula(site, _index(begin, end, stride, begin_mask, end_mask, squeeze_mask))
+    return _slice_formula(site, _index(rank_of(site), begin, end, stride, begin_mask, end_mask, squeeze_mask))
 
 
 @op("slice_by_index", Movement(with_constants(_by_index_formula)))
@@ -63,7 +65,7 @@ def slice_by_index(
     end_mask: Vector | None = None,
     squeeze_mask: Vector | None = None,
 ) -> Array:
-    return x[*_index(begin, end, stride, begin_mask, end_mask, squeeze_mask), ...]
+    return x[*_index(x.ndim, begin, end, stride, begin_mask, end_mask, squeeze_mask), ...]
 
 
 @op("slice_update", Movement(data=("x", "update")))
@@ -78,13 +80,14 @@ def slice_update(
     squeeze_mask: Vector | None = None,
 ) -> Array:
     result = x.copy()
-    result[_index(begin, end, stride, begin_mask, end_mask, squeeze_mask)] = update
+    result[_index(x.ndim, begin, end, stride, begin_mask, end_mask, squeeze_mask)] = update
     return result
 
 
 def _sized_index(begin: Array, size: Array) -> Index:
+    """A slice that counts from the end, and reaches it, cannot stop at 0."""
     return tuple(
-        slice(start, None if count < 0 or (start < 0 <= start + count and count) else start + count)
+        slice(start, None if count < 0 or start < 0 <= start + count else start + count)
         for start, count in zip(ints(begin), ints(size), strict=True)
     )
 
@@ -164,7 +167,7 @@ def _stack_formula(site: Site, axis: Any) -> Expr:
 @op("stack", Movement(with_constants(_stack_formula), data=("values",)), variadic=("values",))
 def stack(values: tuple[Array, ...], axis: Scalar) -> Array:
     limits.check_shape([sum(value.size for value in values)])
-    return np.stack(values, whole(axis))
+    return np.stack(values, axis_in(axis, values[0].ndim + 1))
 
 
 def _tile_formula(site: Site) -> Expr:

@@ -46,7 +46,10 @@ def axis_in(axis: Any, rank: int) -> int:
 
 def axes_in(axes: Any, rank: int) -> tuple[int, ...]:
     """`axes` counted from the front; all of them for None."""
-    return tuple(range(rank)) if axes is None else tuple(axis_in(axis, rank) for axis in ints(axes))
+    counted = tuple(range(rank)) if axes is None else tuple(axis_in(axis, rank) for axis in ints(axes))
+    if len(set(counted)) < len(counted):
+        raise EvalError(f"The axes {ints(axes)} name one axis twice.")
+    return counted
 
 
 def along(vector: Array, axis: int, rank: int) -> Array:
