@@ -15,3 +15,8 @@ tosa_ranker = _FOLDER / "tosa_ranker.mlir"
 tosa_candidates = _FOLDER / "tosa_candidates.csv"
 tosa_network = _FOLDER / "tosa_network"
 """A test folder: an int8 TOSA network with one wrong RESCALE, its input, and each layer's right values."""
+
+encoder = _FOLDER / "encoder.mlpackage"
+"""A tiny text encoder with random weights, converted to fp16 by coremltools, which gives NaN."""
+encoder_torch_outputs = _FOLDER / "encoder_torch_outputs.npz"
+"""What it gave before it was converted, for the tokens 3, 17, 9, 28 and two of padding."""

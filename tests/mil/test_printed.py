@@ -105,3 +105,15 @@ def test_an_exported_variable_is_the_last_op_of_its_statement():
     )
     assert program.labels == {"relu": "fit"}
     assert program.ops["relu"].origin == "ranker.py:9: sub_score_fit = self.fit(x.abs())"
+
+
+def test_a_module_list_gets_its_name_back_from_a_weights():
+    def traced(name, call, *path):
+        return with_scopes(name, call, {"TORCHSCRIPT_MODULE_NAME": [*path, "input.1"]})
+
+    program = printed(
+        traced("a", "linear(x=%x, weight=%net.res_blocks.3.mlp.0.weight)", "net", "3", "mlp", "0"),
+        traced("b", "relu(x=%a)", "net", "3", "mlp", "1"),
+        out="b",
+    )
+    assert [".".join(program.ops[name].scope) for name in "ab"] == ["net.res_blocks.3.mlp.0", "net.res_blocks.3.mlp.1"]

@@ -78,6 +78,19 @@ def test_stock_minilm_makes_nan_in_fp16_and_the_audit_names_the_mask():
     assert "-inf" in finding.message.replace("−", "-")
 
 
+def test_the_remedy_mends_minilm_when_it_is_converted_again():
+    network, results = reference("minilm", "fp16")
+    remedy = gt.remedy(gt.load(converted("minilm", "fp16")), network.inputs, rtol=0, atol=0.05)
+    exec(remedy.recipe, pasted := {})
+    mended = gt.load(
+        convert(*network, compute_precision=pasted["compute_precision"], outputs=[ct.TensorType("output")])
+    )
+    np.testing.assert_allclose(gt.run(mended, network.inputs)["output"], results[""], rtol=0, atol=0.05)
+    assert sum(op.types[0].element == "fp32" and op.type == "mul" for op in mended.ops.values()) == 1
+    paths = {".".join(op.scope) for op in mended.ops.values()}
+    assert "model.encoder.layer.5.attention.self" in paths <= results.keys()
+
+
 def test_resnet_takes_a_photograph_and_sees_the_uniform(tmp_path):
     network = sources.resnet18()
     bias = [-mean / 0.226 for mean in sources.IMAGENET_MEAN]

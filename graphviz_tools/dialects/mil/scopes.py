@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ...core.limits import limits
 from ...core.ops import Block, Op
 from .model import is_constant
-from .names import tidy
+from .names import is_placeholder, tidy
 
 Scopes = Mapping[str, Sequence[Any]]
 """An op's `scopes`, by the names of coremltools' ScopeSource."""
@@ -39,6 +39,7 @@ def add_scopes(body: Block, scopes: Mapping[str, Scopes], read: SourceReader = l
         for variable in () if is_constant(op) else variables:
             groups.setdefault(variable, []).append(op)
     _name_variables(body, groups)
+    _name_module_lists(body)
 
 
 def _from_trace(op: Op, scopes: Scopes) -> Iterator[tuple[Hashable, str]]:
@@ -90,7 +91,13 @@ def _name_variables(body: Block, groups: Mapping[tuple[Hashable, str], list[Op]]
     for (_, variable), ops in sorted(groups.items(), key=lambda group: "sub_score" not in group[0][1]):
         last, is_sub_score = ops[-1], "sub_score" in variable
         is_named = any(tidy(op.results[0]) == variable for op in ops) or "sub_score" in last.results[0]
-        if is_named or last.variable or len(last.results) > 1 or (last.results[0] in body.outputs and not is_sub_score):
+        if (
+            is_named
+            or is_placeholder(variable)
+            or last.variable
+            or len(last.results) > 1
+            or (last.results[0] in body.outputs and not is_sub_score)
+        ):
             continue
         name = variable
         while name in taken:
@@ -98,3 +105,30 @@ def _name_variables(body: Block, groups: Mapping[tuple[Hashable, str], list[Op]]
             name = f"{variable}_{uses[variable]}"
         taken.add(name)
         last.variable = name
+
+
+def _name_module_lists(body: Block) -> None:
+    """A ModuleList is never called, so a trace says `encoder.0` for `encoder.layer.0`. The weights' names have both."""
+    indexed = [op for op in body.walk() if any(map(str.isdigit, op.scope))]
+    own = {op: dict(_list_names(op)) for op in indexed}
+    seen: dict[tuple[str, ...], set[str]] = {}
+    for names in own.values():
+        for item, name in names.items():
+            seen.setdefault(item, set()).add(name)
+    agreed = {item: names.pop() for item, names in seen.items() if len(names) == 1}
+    for op in indexed:
+        items = [op.scope[: depth + 1] for depth in range(len(op.scope))]
+        op.scope = tuple(part for item in items for part in (own[op].get(item, agreed.get(item)), item[-1]) if part)
+
+
+def _list_names(op: Op) -> Iterator[tuple[tuple[str, ...], str]]:
+    """For each numbered module on the op's path, the word before its number in the name of the op's weight, if any."""
+    for _, weight in op.reads():
+        rest, found = weight.replace(".", "_"), []
+        for depth, part in enumerate(op.scope):
+            before, separator, rest = f"_{rest}".partition(f"_{part}_")
+            if not separator or (before and not part.isdigit()):
+                break
+            found.append((op.scope[: depth + 1], before[1:]))
+        else:
+            yield from found
