@@ -41,6 +41,9 @@ def serve(folder):
         port = probe.getsockname()[1]
     server = Server(f"http://127.0.0.1:{port}", uuid.uuid4().hex, str(folder))
     settings = {f"JUPYTER_{kind}_DIR": str(Path(folder, f".{kind}")) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    notices = Path(folder, ".CONFIG/lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings")
+    notices.parent.mkdir(parents=True, exist_ok=True)
+    notices.write_text(json.dumps({"fetchNews": "false"}))
     command = [
         *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"),
         f"--IdentityProvider.token={server.token}",

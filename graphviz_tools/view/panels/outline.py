@@ -2,7 +2,6 @@
 
 import heapq
 import itertools
-import os
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -59,9 +58,8 @@ def _outline(session: Session) -> dict[str, Any]:
 
 def _shared_prefix(ids: Sequence[Any]) -> int:
     """The length of a long path, such as "id:shop:item::", with which all ids begin, and which a view leaves out."""
-    shared = os.path.commonprefix([str(each) for each in ids]) if len(ids) > 1 else ""
-    path = re.match(r".{8,}[:/]", shared)
-    return path.end() if path else 0
+    path = re.match(r".{8,}[:/](?=.)", str(ids[0])) if len(ids) > 1 else None
+    return path.end() if path and all(str(each).startswith(path[0]) for each in ids) else 0
 
 
 @trait("lit")

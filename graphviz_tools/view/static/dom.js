@@ -25,15 +25,20 @@ export function set(element, props) {
   return element;
 }
 
-/**
- * Replaces an element's children. The focus stays in the view, so that keys do not fall through to the notebook.
- * @template {Element} E @param {E} element @param {...Child} children @returns {E} */
+/** Before an element goes, the focus moves out of it, so that keys do not fall through to the notebook. @param {Element} element */
+function withoutFocus(element) {
+  if (element.contains(document.activeElement)) {
+    /** @type {HTMLElement | null} */ (element.parentElement?.closest("[tabindex]"))?.focus({ preventScroll: true });
+  }
+  return element;
+}
+
+/** Replaces an element's children. @template {Element} E @param {E} element @param {...Child} children @returns {E} */
 export function fill(element, ...children) {
   const focused = element.firstChild && document.activeElement;
-  const holdsFocus = focused instanceof HTMLElement && element.contains(focused.parentNode);
-  if (holdsFocus) /** @type {HTMLElement | null} */ (element.closest("[tabindex]"))?.focus({ preventScroll: true });
+  if (focused) [...element.children].forEach(withoutFocus);
   element.replaceChildren(...nodes(children));
-  if (holdsFocus && focused.isConnected) focused.focus({ preventScroll: true });
+  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
   return element;
 }
 
@@ -60,6 +65,25 @@ export function link(label, onclick, props = {}) {
   return button(label, onclick, { class: "gvt-link", ...props });
 }
 
+/** @type {WeakMap<Element, string>} */
+const madeFrom = new WeakMap();
+
+/**
+ * Gives `parent` a child for each entry, and makes anew only those whose data differs from last time.
+ * @param {Element} parent @param {[data: unknown, make: () => Element][]} entries
+ */
+export function keep(parent, entries) {
+  entries.forEach(([data, make], index) => {
+    const [key, old] = [JSON.stringify(data), parent.children[index]];
+    if (old && madeFrom.get(old) === key) return;
+    const child = make();
+    madeFrom.set(child, key);
+    if (old) withoutFocus(old).replaceWith(child);
+    else parent.append(child);
+  });
+  for (const spare of [...parent.children].slice(entries.length)) withoutFocus(spare).remove();
+}
+
 /** Fields with one button, which Enter presses too. @param {string} label @param {() => unknown} submit @param {...Child} fields */
 export function form(label, submit, ...fields) {
   const onsubmit = (/** @type {Event} */ event) => {
@@ -70,8 +94,8 @@ export function form(label, submit, ...fields) {
   return el("form", { class: "gvt-wrap", onsubmit }, ...fields, send);
 }
 
-/** A name that may wrap after its underscores. @param {string} name */
-export function breakable(name) {
+/** A name that may wrap after its underscores. @param {string} [name] */
+export function breakable(name = "") {
   return name.split(/(?<=[_/])/).flatMap((part) => [part, el("wbr")]);
 }
 

@@ -19,6 +19,11 @@ const SPARE_ROWS = 40;
 export function createScrolling(ctx, scroller, content, source) {
   const track = el("div", "gvt-track", content);
   let held = { start: 0, count: 0, rows: /** @type {Row[]} */ ([]) };
+  // Kept from events, since reading them in the middle of a repaint would lay the page out twice.
+  const [size, scrolled] = [
+    { width: 0, height: 0 },
+    { left: 0, top: 0 },
+  ];
   let version = 0;
   let isStale = true;
   let [first, fitting] = [0, 1];
@@ -37,18 +42,26 @@ export function createScrolling(ctx, scroller, content, source) {
     }
   });
 
+  const noteScroll = () => Object.assign(scrolled, { left: scroller.scrollLeft, top: scroller.scrollTop });
+
+  /** @param {{left?: number, top?: number}} place */
+  function scrollTo(place) {
+    scroller.scrollTo(place);
+    noteScroll();
+  }
+
   const lastFirst = () => Math.max(held.count - fitting, 0);
   const pixelsPerRow = () => Math.min(source.rowHeight, MOST_PIXELS / (lastFirst() || 1));
 
   function measure() {
-    const height = scroller.clientHeight;
+    const { height } = size;
     if (!height) return;
     fitting = Math.max(Math.floor((height - (source.headerHeight?.() ?? 0)) / source.rowHeight), 1);
     track.style.height = `${height + lastFirst() * pixelsPerRow()}px`;
     if (wanted !== null && wanted < held.count) {
       const isNear = wanted === first - 1 || wanted === first + fitting;
       const top = isNear ? first + Math.sign(wanted - first) : wanted - Math.floor(fitting / 2);
-      if (wanted < first || wanted >= first + fitting) scroller.scrollTop = top * pixelsPerRow();
+      if (wanted < first || wanted >= first + fitting) scrollTo({ top: Math.max(top, 0) * pixelsPerRow() });
       wanted = null;
     }
     follow();
@@ -58,7 +71,7 @@ export function createScrolling(ctx, scroller, content, source) {
   /** @returns {boolean} Whether other rows are in view now. */
   function follow() {
     const before = first;
-    first = Math.min(Math.round(scroller.scrollTop / pixelsPerRow()), lastFirst());
+    first = Math.min(Math.round(scrolled.top / pixelsPerRow()), lastFirst());
     return first !== before;
   }
 
@@ -70,13 +83,26 @@ export function createScrolling(ctx, scroller, content, source) {
   }
 
   scroller.append(track);
-  scroller.addEventListener("scroll", () => follow() && paint());
-  const observer = new ResizeObserver(measure);
+  scroller.addEventListener("scroll", () => {
+    noteScroll();
+    if (follow()) paint();
+  });
+  const observer = new ResizeObserver(([{ contentRect }]) => {
+    Object.assign(size, { width: contentRect.width, height: contentRect.height });
+    noteScroll();
+    measure();
+  });
   observer.observe(scroller);
   ctx.onClose(() => observer.disconnect());
   return {
     paint,
     held: () => held,
+    width: () => size.width,
+    /** @param {(left: number) => number} choose */
+    scrollAcross(choose) {
+      const left = choose(scrolled.left);
+      if (size.width && left !== scrolled.left) scrollTo({ left });
+    },
     /** The rows have changed. @param {{count: number, rows: Row[]}} [head] The first of them, if they are at hand. */
     renew(head) {
       version++;

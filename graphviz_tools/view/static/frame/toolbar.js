@@ -57,6 +57,7 @@ function createTitle(ctx) {
   const [doing, bar] = [el("span", "gvt-cut"), el("progress", { max: 1 })];
   const stop = button("Stop", () => ctx.command("pause"));
   const job = el("div", "gvt-row gvt-job", doing, bar, stop);
+  const about = el("div", "gvt-about", name, job);
   ctx.watch("outline", (outline) => {
     fill(name, el("b", {}, outline.name), el("span", "gvt-muted", outline.about));
     set(name, { title: `${outline.name} · ${outline.about}` });
@@ -64,11 +65,12 @@ function createTitle(ctx) {
   const showJob = whenChanged((/** @type {{title: string, done: number | null} | null} */ work) => {
     set(name, { hidden: !!work });
     set(job, { hidden: !work });
+    set(about, { "data-working": !!work });
     fill(doing, work?.title);
     set(bar, { value: work?.done, "aria-label": work?.title });
   });
   ctx.watch("state", (state) => showJob(state.job));
-  return el("div", "gvt-about", name, job);
+  return about;
 }
 
 /** @param {Context} ctx */

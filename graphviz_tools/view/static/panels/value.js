@@ -68,7 +68,7 @@ function formula([first, ...terms]) {
   const code = el(
     "div",
     "gvt-code gvt-value-formula",
-    el("b", { title: first }, first),
+    el("b", { title: first }, breakable(first)),
     ...terms.map((term) => el("div", { class: "gvt-muted gvt-cut", title: term }, term)),
   );
   return first ? [el("h4", "gvt-heading", "Formula"), code] : [];
