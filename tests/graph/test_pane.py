@@ -122,7 +122,7 @@ def test_a_loop_shows_its_turn_and_sizes_show_their_numbers():
     command(dbg, "open_all")
     dbg.goto("twice")
     dbg.goto("twice")
-    assert (paint(dbg)["tag"], paint(dbg)["labels"]["twice"]) == ("step 6 · turn 2", {"value": "all 4"})
+    assert (paint(dbg)["tag"], paint(dbg)["labels"]["twice"]) == ("step 6 · turn 2", {"value": "4"})
     dbg = gt.debug(flexible_reshape(), np.zeros((3, 4)))
     dbg.run()
     assert paint(dbg)["labels"][box(dbg, "sizes")] == {"value": "3 2 2"}

@@ -35,19 +35,23 @@ class Captions:
         self._program, self._features = program, features
         self.names = Names(program, features)
 
+    def kind(self, op: Op) -> str:
+        """The op's type, without the dialect's own prefix."""
+        return op.type.removeprefix(f"{self._program.dialect.name}.")
+
     def of(self, op: Op, with_type: bool) -> str:
         """`op` is a statement or a fold's stand-in. `with_type` names its type too, unless the caption says it all."""
         program = self._program
         try:
             if op.blocks:
-                return op.type * with_type
+                return self.kind(op) * with_type
             if described := program.dialect.describe(program.site(op)).caption:
-                return described
+                return described.replace(op.type, self.kind(op))
             formula = self._formula(op)
             whole, detail = ("", self._weight(op)) if formula is None else self._text(op, formula)
         except program.MALFORMED:
             whole = detail = ""
-        return whole or (f"{op.type} {detail}".strip() if with_type else detail)
+        return whole or (f"{self.kind(op)} {detail}".strip() if with_type else detail)
 
     @cached_property
     def columns(self) -> dict[str, tuple[str, int]]:

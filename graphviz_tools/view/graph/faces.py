@@ -16,8 +16,8 @@ PADDING = 7
 ICON_WIDTH = 12
 GAP = 6
 _HEIGHTS = {1: 28, 2: 34, 3: 40}
-_VALUE_WIDTH = 34
-_RANGE_WIDTH = 36
+_VALUE_WIDTH = 44
+_RANGE_WIDTH = 26
 """What a large tensor's range takes beyond one number."""
 _WIDEST_HEADING = 170
 _LAYER_WIDTH = 320
@@ -29,7 +29,7 @@ _LONGEST_NAME = 100
 class Faces:
     def __init__(self, outline: Outline, features: Mapping[str, tuple[str, ...]], downward: bool, cut: bool) -> None:
         self._outline, self._program, self._downward = outline, outline.program, downward
-        self._cut = cut
+        self._cut, self._labels = cut, set(outline.program.labels.values())
         self._captions = Captions(outline.program, features)
         self._made: dict[Item, Face] = {}
 
@@ -45,7 +45,8 @@ class Faces:
             return None
         if node in program.watched or node not in program.ops:
             return self._captions.names.value(node)
-        if known := self._features.get(node) or self._outline.modules.get(node):
+        known = self._features.get(node) or self._outline.modules.get(node)
+        if known and known not in self._labels:
             return known
         if not program.is_authored(node):
             return None
@@ -85,12 +86,13 @@ class Faces:
         if op is None:
             default = "argument" if node in self._program.owners else "input"
             return self._face("input", node, "state" if self._program.types[node].kind == "state" else default, "")
-        return self._face("op", node, op.type, self.caption(op))
+        return self._face("op", node, self._captions.kind(op), self.caption(op))
 
     def _group(self, group: Group) -> Face:
         node, count = group.nodes[-1], sum(node in self._outline.steps for node in group.nodes)
         if group.kind == "fold":
-            return self._face("fold", node, group.title, self.caption(self._program.folds[node].op), str(count))
+            op = self._program.folds[node].op
+            return self._face("fold", node, self._captions.kind(op), self.caption(op), str(count))
         if group.kind == "shape":
             return self._face("shape", node, group.title, "", str(count))
         if group.kind == "block" and group.children[-1] == node and self._program.ops.get(node, _NO_OP).blocks:
@@ -129,7 +131,9 @@ _NO_OP = Op("", {}, (), ())
 
 
 def _type_label(type_: Type) -> str:
-    return cut_end(type_.text or f"{type_.element} {shape_label(type_)}".strip(), _LONGEST_TYPE)
+    """A tensor's declared spelling, such as a quantised type, would leave no room for its shape."""
+    spelled = type_.text if type_.kind == "object" or not type_.shape else ""
+    return cut_end(spelled or f"{type_.element} {shape_label(type_)}".strip(), _LONGEST_TYPE)
 
 
 def _even(width: float) -> int:

@@ -199,7 +199,7 @@ class GraphModel:
             words.append(f"turn {stepper.turn[-1] + 1}")
         if stepper.op is not None and box is not None and self.node_of(box) != (node := stepper.op.name):
             group = self._stride(node)
-            words.append(cut_end(group.title if group and group.nodes[-1] == node else self.title(node), 24))
+            words.append(cut_end(group.title if group and group.nodes[-1] == node else stepper.op.type, 24))
         return " · ".join(words)
 
     def _set_open(self, groups: set[Group]) -> bool:

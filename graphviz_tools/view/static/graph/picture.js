@@ -85,7 +85,7 @@ export function createPicture(camera, isLive) {
       const view = camera.view();
       const isCovered = drawnPart && contains(drawnPart, view) && drawnPart.height < 4 * view.height;
       if (isCovered && wasFar === scale < FAR) return false;
-      wasFar = scale < FAR;
+      wasFar = element.toggleAttribute("data-far", scale < FAR);
       drawPart(grown(view, SPARE / scale));
       return true;
     },
