@@ -12,7 +12,7 @@ from ..core.types import Array, shape_text
 from ..engine.execution import Execution
 from ..engine.overrides import Index
 from ..engine.trace import Trace
-from .formulas.names import split_label
+from .formulas.names import Names, split_label
 from .formulas.printer import constant_text
 from .scores import candidate_count
 
@@ -113,6 +113,19 @@ def row_axis(trace: Trace, shape: tuple[int, ...]) -> int | None:
     rows = candidate_count(trace)
     axis = next((axis for axis, size in enumerate(shape) if size == rows), None)
     return axis if axis is not None and all(size == 1 for size in shape[:axis]) else None
+
+
+def cell_label(trace: Trace, names: Names, spot: Spot, row: int | None = None) -> str:
+    """Such as "price of wired_basic", or "price" within the candidate in `row`; failing that, by its index."""
+    (name, index), rows = spot, candidate_count(trace)
+    is_constant = name in trace.program.constants
+    shape = trace.program.types[name].shape or () if is_constant else shape_of(trace.peek(name))
+    feature = names.feature(name, index[1]) if len(index) == 2 else None
+    if not is_constant and index and shape[:1] == (rows,) and (feature or set(shape[1:]) <= {1}):
+        return (feature or names.value(name)) + f" of {trace.inputs.row_name(index[0])}" * (
+            rows > 1 and index[0] != row
+        )
+    return names.value(name) if shape and set(shape) == {1} else names.cell(name, index)
 
 
 def chosen_cells(trace: Trace, name: str, row: Any, index: Any) -> Index:

@@ -93,7 +93,9 @@ class Sheet:
         subject = f'<div style="opacity:.75">{html.escape(self.subject)}</div>'
         answer = f'<div style="font-size:1.2em;font-weight:600">{html.escape(self.answer)}</div>'
         body = "".join(
-            f'<p style="margin:8px 0">{html.escape(each)}</p>' if isinstance(each, str) else each.html()
+            f'<p style="margin:8px 0;white-space:pre-wrap">{html.escape(each)}</p>'
+            if isinstance(each, str)
+            else each.html()
             for each in self.sections
             if each
         )

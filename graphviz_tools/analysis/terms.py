@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -106,11 +107,11 @@ class Breakdown:
         """The part that the score is a filtered function of: where it branches out."""
         self._walk()
 
-    def addends(self) -> Sum:
-        """The terms whose sum is `total`."""
+    def addends(self, is_whole: Callable[[Part], bool] = lambda part: False) -> Sum:
+        """The terms whose sum is `total`. One that `is_whole` is not taken apart."""
         found = Sum({self.total: 1.0})
         for part, rule in self.rules.items():
-            if rule.kind == "sum" and part in found.weights:
+            if rule.kind == "sum" and part in found.weights and not is_whole(part):
                 inner = Sum(dict(zip(rule.operands, rule.weights, strict=True)), rule.offset)
                 found.add(inner, found.weights.pop(part))
         found.weights = dict(sorted(found.weights.items(), key=lambda each: self._parts.depth(each[0])))
@@ -277,6 +278,16 @@ def number_of(trace: Trace, part: Part, row: int) -> float | None:
     if (cells := by_candidate(trace, part)) is None:
         return None
     return math.nan if cells[row] is np.ma.masked else float(cells[row])
+
+
+def is_supplied(trace: Trace, part: Part, rule: Rule, rows: Sequence[int]) -> bool:
+    """Whether a part is known for some candidates although what it is computed from is not."""
+
+    def is_known(each: Part) -> bool:
+        cells = by_candidate(trace, each)
+        return cells is not None and not np.ma.getmaskarray(cells)[list(rows)].any()
+
+    return rule.kind not in ("gate", "choice") and is_known(part) and not all(map(is_known, rule.operands))
 
 
 def fired(trace: Trace, filters: list[Filter], row: int) -> list[Filter]:

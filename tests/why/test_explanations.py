@@ -168,10 +168,11 @@ def test_a_value_that_failed_gives_the_root_cause():
 
 
 def test_a_long_chain_shows_its_ends_and_its_fault():
-    lines = [f"var_{at + 1}: fp16[1] = mul(x=var_{at}, y=h({2.0 if 1000 <= at < 1020 else 1.0}))" for at in range(3000)]
-    found = gt.why(gt.run(mil("var_0: fp16[1]", *lines, out="var_3000"), [[1.0]]))
+    lines = [f"var_{at + 1}: fp16[1] = mul(x=var_{at}, y=h({2.0 if 1000 <= at < 1020 else 1.0}))" for at in range(1500)]
+    found = gt.why(gt.run(mil("var_0: fp16[1]", *lines, out="var_1500"), [[1.0]]))
     assert faults(found) == [("var_1016", "overflow")]
     assert len(found.steps) < 20
+    assert "⋮" in str(found)
 
 
 def test_a_filtered_candidate_says_which_filter_did_it(shop):

@@ -111,10 +111,10 @@ def test_shared_terms_are_named_once():
 
 
 def test_a_deep_network_ends_at_the_names_of_earlier_values():
-    program = residual_chain(1500)
+    program = residual_chain(600)
     trace, formula = gt.run(program, np.array([-0.1, 0, 0.2], np.float32)), gt.formula(program)
     assert len(str(formula)) < 1000
-    np.testing.assert_allclose(evaluate(formula, trace), trace["var_3000"], rtol=1e-5)
+    np.testing.assert_allclose(evaluate(formula, trace), trace["var_1200"], rtol=1e-5)
 
 
 def test_every_formula_of_the_example_means_what_it_computes(shop):

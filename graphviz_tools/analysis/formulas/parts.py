@@ -17,7 +17,7 @@ from ...core.families import Contraction, Elementwise
 from ...core.numbers import is_numeric
 from ...core.ops import Op, operands_of
 from ...core.program import SMALL_CELLS, Program
-from ...core.types import Shape, Type, integer_range
+from ...core.types import Shape, Type, integer_range, shape_text
 from .calls import op_formula
 from .printer import LISTED_CELLS, constant_text
 
@@ -132,7 +132,7 @@ class Parts:
         if part.column is not None:
             return apply("slice", Part(part.name), index=(*[slice(None)] * (len(shape) - 1), part.column))
         if isinstance(expr, Apply) and expr.function == "reshape" and shape and not expr.options:
-            return apply("reshape", *expr.args, shape=tuple(-1 if size is None else size for size in shape))
+            return apply("reshape", *expr.args, shape=shape_text(shape))
         return expr
 
     def _simpler(self, part: Part, expr: Expr) -> Expr | None:

@@ -48,6 +48,9 @@ def write(expr: Expr, leaf: Leaf) -> Text:
     if isinstance(expr, Value):
         written = leaf(expr)
         return written if isinstance(written, Text) else Text(written)
+    match expr:
+        case Apply("select", [Apply("not", [condition]), one, other]):
+            expr = Apply("select", (condition, other, one))
     # A threshold is given in full: "0.001" would misplace the fp16 number 0.0010004044 that it stands for.
     in_full = expr.function in COMPARISONS
     args = [write(Const(widen(arg.value)) if in_full and isinstance(arg, Const) else arg, leaf) for arg in expr.args]

@@ -15,8 +15,8 @@ from .names import Names, split_label, value_named
 from .parts import Part, Parts, parts_in, substituted
 from .printer import Text, signed, write
 
-_MOST_NODES = 160
-"""The size of tree at which a formula stops going back, and gives the remaining values by name."""
+_LETTERS_A_NODE = 6
+"""The long names of weights count towards a formula's size."""
 _LONGEST_INLINE = 72
 _LONGEST_NAME = 24
 
@@ -53,7 +53,9 @@ class Formula:
 class Writer:
     """Writes the formulas of one program. A trace supplies feature names and edited constants."""
 
-    def __init__(self, source: Program | Trace) -> None:
+    def __init__(self, source: Program | Trace, most_nodes: int = 160) -> None:
+        """At a tree of `most_nodes`, a formula stops going back and gives the remaining values by name."""
+        self._most_nodes = most_nodes
         self.program = source.program if isinstance(source, Trace) else source
         self._features = source.inputs.features if isinstance(source, Trace) else {}
         self.parts = Parts(self.program, self._features, edited_constants(source))
@@ -83,19 +85,22 @@ class Writer:
         """The formula with numbers in place of its features, sub-scores and shared terms, where `value_of` has them."""
         root, trees = self._expand(Part(name, column))
         uses = Counter(part for tree in trees.values() for part in parts_in(tree))
+        values = {part: value_of(part) for part in (root, *uses)}
         texts: dict[Part, Text] = {}
-
-        def short(part: Part) -> Text:
-            return Text(self.names.part(part)) if (value := value_of(part)) is None else signed(value)
+        has_names = {part for part, value in values.items() if value is None and part not in trees}
 
         def leaf(part: Value) -> Text:
             assert isinstance(part, Part)
-            return texts.get(part) or short(part)
+            value = values[part]
+            return texts.get(part) or (Text(self.names.part(part)) if value is None else signed(value))
 
         for part in reversed(trees):
-            text = write(trees[part], leaf)
-            if part == root or (uses[part] == 1 and len(text.text) <= _LONGEST_INLINE):
+            text, is_named = write(trees[part], leaf), not has_names.isdisjoint(parts_in(trees[part]))
+            is_short = uses[part] == 1 and len(text.text) <= _LONGEST_INLINE
+            if part == root or (is_short and not (is_named and values[part])):
                 texts[part] = text
+            if values[part] is None and (is_named or part not in texts):
+                has_names.add(part)
         return leaf(root).text
 
     def _expand(self, start: Part) -> tuple[Part, dict[Part, Expr]]:
@@ -105,13 +110,15 @@ class Writer:
         while isinstance(alias := self.parts.define(root), Part) and not self._is_other(alias, start):
             root = alias
         trees: dict[Part, Expr] = {}
+        constants = self.program.constants
         waiting, seen, size = [(0, 0, "", root)], {root}, 0
-        while waiting and size < _MOST_NODES:
+        while waiting and size < self._most_nodes:
             part = heapq.heappop(waiting)[-1]
             if (part != root and self._stays_named(part)) or (tree := self.parts.define(part)) is None:
                 continue
             trees[part] = substituted(tree, self.follow)
-            size += sum(1 for _ in walk(tree))
+            letters = sum(len(self.program.shown[each.name]) for each in parts_in(tree) if each.name in constants)
+            size += sum(1 for _ in walk(tree)) + letters // _LETTERS_A_NODE
             for operand in parts_in(trees[part]):
                 if operand not in seen:
                     seen.add(operand)

@@ -72,6 +72,8 @@ class Sweep(Displayed):
         if len(tests := [flip for flip in own if flip.label == self.label]) == 1:
             return self._beside_fp32(tests[0])
         span = f"between {number_text(curve.x[0], 6)} and {number_text(curve.x[-1], 6)}"
+        if own and self.rank not in (None, 1) and all(flip.label == RANK for flip in own):
+            return f"Nothing {span} lifts the rank from {self.rank}"
         points = len({flip.at for flip in own})
         return f"{counted(points, 'flip')} {span}" if own else f"Nothing flips {span}"
 
@@ -105,7 +107,8 @@ class Sweep(Displayed):
         more = f"{left_out} more are in .flips." if left_out else ""
         cut = "" if self.complete else "There are more flips further away. Narrow between= to find them."
         subject = f"{self.label} of {self.candidate} against {self.feature}, now {number_text(self.now, 6)}"
-        table = Table(("what", "change", *(f"from, {each}" for each in self.curves)), rows, 2) if rows else ""
+        titles = [f"from, {each}" for each in self.curves] if len(self.curves) > 1 else ["from"]
+        table = Table(("what", "change", *titles), rows, 2) if rows else ""
         return Sheet(subject, self.answer, [table, more, cut])
 
 

@@ -12,7 +12,7 @@ from ...core.sites import Call
 from ...engine.trace import Trace
 from ..cells import Cell, value_text
 from ..formulas.writing import Writer
-from ..terms import Breakdown, by_candidate, number_of
+from ..terms import Breakdown, by_candidate, is_supplied, number_of
 from .path import Path
 
 _MOST_TERMS = 16
@@ -39,7 +39,7 @@ class Contributions:
 
 
 def of_score(trace: Trace, breakdown: Breakdown, row: int) -> Contributions | None:
-    addends, found = breakdown.addends(), []
+    addends, found = breakdown.addends(lambda part: is_supplied(trace, part, breakdown.rules[part], [row])), []
     for part, weight in addends.weights.items():
         cells, number = by_candidate(trace, part), number_of(trace, part, row)
         if cells is None or number is None:

@@ -19,9 +19,11 @@ from ..cells import value_text
 from ..formulas.parts import Part
 from ..scores import ranks
 from ..sheets import Displayed, Sheet, Table, signed_text
-from ..terms import Breakdown, Rule, by_candidate, fired, number_of
+from ..terms import Breakdown, Rule, by_candidate, fired, is_supplied, number_of
+from .caveats import caveats
 
 Pair = tuple[float, float]
+_NEGLIGIBLE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Gap(Displayed):
     ranks: tuple[int | None, int | None]
     shares: tuple[Share, ...]
     """Largest first. They add up to `gap`."""
+    notes: tuple[str, ...] = ()
+    """Why these scores may not be the ones that decided."""
 
     @property
     def gap(self) -> float:
@@ -69,7 +73,8 @@ class Gap(Displayed):
         ]
         rows.append((self.label, *map(value_text, self.scores), signed_text(self.gap)))
         rows.append(("rank", *(str(rank or "") for rank in self.ranks), ""))
-        return Sheet(self.label, self.answer, [Table(("", *self.candidates, "gap"), rows, 1, levels(self))])
+        table = Table(("", *self.candidates, "gap"), rows, 1, levels(self))
+        return Sheet(self.label, self.answer, [*(f"▲ {note}" for note in self.notes), table])
 
 
 def levels(gap: Gap) -> list[Pair]:
@@ -93,6 +98,7 @@ def gap_between(trace: Trace, name: str, column: int | None, rows: tuple[int, in
         (scores[rows[0]], scores[rows[1]]),
         (_rank(ranked[rows[0]]), _rank(ranked[rows[1]])),
         _Sharing(trace, breakdown, rows).shares(),
+        tuple(finding.message for finding in caveats(trace, name, set(rows))),
     )
 
 
@@ -106,7 +112,8 @@ class _Sharing:
     def shares(self) -> tuple[Share, ...]:
         for part, rule in self._breakdown.rules.items():
             pairs = [pair for each in (part, *rule.operands) if (pair := self._pair(each)) is not None]
-            if len(pairs) > len(rule.operands) and (slope := self._slopes.pop(part, 0.0)):
+            applies = len(pairs) > len(rule.operands) and not is_supplied(self._trace, part, rule, self._rows)
+            if applies and (slope := self._slopes.pop(part, 0.0)):
                 self._hand_on(rule, slope, pairs[0], pairs[1:])
         for part, slope in self._slopes.items():
             if slope and (pair := self._pair(part)) is not None:
@@ -119,7 +126,9 @@ class _Sharing:
         shares = [self._share(part, amount) for part, amount in self._amounts.items() if amount]
         shares.sort(key=lambda share: -math.inf if math.isnan(share.amount) else -abs(share.amount))
         rest = gap - sum(share.amount for share in shares)
-        is_visible = math.isfinite(rest) and abs(rest) > 1e-9 * max((abs(each.amount) for each in shares), default=0)
+        is_visible = math.isfinite(rest) and abs(rest) > _NEGLIGIBLE * max(
+            (abs(each.amount) for each in shares), default=0
+        )
         return (*shares, *[Share("rounding", None, rest)] * is_visible)
 
     def _hand_on(self, rule: Rule, slope: float, result: Pair, operands: list[Pair]) -> None:

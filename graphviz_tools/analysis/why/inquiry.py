@@ -11,11 +11,12 @@ from ...core.errors import EvalError
 from ...core.findings import Findings
 from ...engine.overrides import Index
 from ...engine.trace import Trace
-from ..cells import Cell, read, real, row_axis, shape_of, value_text
+from ..cells import Cell, Spot, cell_label, read, real, row_axis, shape_of, value_text
 from ..formulas.parts import Part
 from ..formulas.writing import Formula, Writer
 from ..scores import candidate_count, ranks
 from ..terms import Breakdown, Filter, by_candidate, fired
+from .caveats import caveats
 from .cone import Cone
 from .contributions import Contributions, of_nearest_op, of_score
 from .path import Path
@@ -42,6 +43,9 @@ class Inquiry:
     def has_others(self) -> bool:
         """Whether the candidate has more cells in this value."""
         return self.has_cell and math.prod(self.shape) > (1 if self.row is None else candidate_count(self.trace))
+
+    def label(self, spot: Spot) -> str:
+        return cell_label(self.trace, self.writer.names, spot, self.row)
 
     @cached_property
     def cone(self) -> Cone:
@@ -91,7 +95,17 @@ class Inquiry:
     @cached_property
     def steps(self) -> list[Step]:
         """The values on the way: all of them if they are few, and else the ends and faults of the main path."""
-        return list(map(Steps(self.path, self.writer).at, self._shown_cells())) if self.has_cell else []
+        return list(map(Steps(self.path, self.writer, self.label).at, self._shown_cells())) if self.has_cell else []
+
+    @cached_property
+    def skips(self) -> set[int]:
+        """The places in `steps` before which some are left out."""
+        if self.is_small or not self.steps:
+            return set()
+        places = {cell: at for at, cell in enumerate(self.main)}
+        shown = [places[Cell(step.name, step.position, step.index)] for step in self.steps]
+        start = {0} if self.path.chief_operand(self.main[shown[0]]) else set()
+        return start | {at for at in range(1, len(shown)) if shown[at] > shown[at - 1] + 1}
 
     @cached_property
     def faults(self) -> list[Step]:
@@ -103,12 +117,13 @@ class Inquiry:
     def findings(self) -> Findings:
         """The run's findings at the ops on the way that touch this candidate. `faults` has those about NaN and inf."""
         positions = {position for name, position in self.cone.reached if name in self.trace.program.producers}
-        return Findings(
+        at_steps = (
             finding
             for position in sorted(positions - {0})
             for finding in self.trace.findings_at(position)
             if finding.kind not in ("nan", "overflow") and (not finding.rows or self.row in finding.rows)
         )
+        return Findings([*at_steps, *caveats(self.trace, self.name, {self.row})])
 
     @cached_property
     def breakdown(self) -> Breakdown | None:
@@ -153,6 +168,8 @@ class Inquiry:
         if self.is_small:
             program = self.trace.program
             cells = [Cell(*place, at) for place, reach in self.cone.reached.items() for at in reach.first]
+            if self.value is not np.ma.masked:
+                cells = [cell for cell in cells if read(self.trace.execution, cell) is not np.ma.masked]
             # Unlike the cone, the main path enters an idiom or a constant that is to blame.
             return sorted({*cells, *self.main}, key=lambda at: (at.position, program.order[program.node(at.name)], at))
         if len(self.main) <= _MOST_STEPS:
@@ -161,4 +178,5 @@ class Inquiry:
         worsened = [at for at in range(1, len(states)) if states[at] > states[at - 1]]
         worst = ([at for at in worsened if states[at] > 1] or worsened)[-2:]
         around = {near for at in worst for near in range(max(at - 2, 0), min(at + 2, len(states)))}
-        return [self.main[at] for at in sorted({0, 1, *around, *range(len(states))[-_LAST_STEPS:]})]
+        start = (0, 1) if self.path.chief_operand(self.main[0]) is None else ()
+        return [self.main[at] for at in sorted({*start, *around, *range(len(states))[-_LAST_STEPS:]})]

@@ -14,6 +14,8 @@ from ...engine.trace import Trace
 from ..cells import Cell, differ, far_apart, fp32_twin, numbers, read, real, shape_of
 from .cone import op_behind, operand_cells, unedited
 
+_MOST_SOUND_STEPS = 48
+
 
 @dataclass(frozen=True)
 class Used:
@@ -44,10 +46,11 @@ class Path:
         self._twin = fp32_twin(trace)
 
     def main(self, end: Cell) -> list[Cell]:
-        """From an input to `end`."""
-        cells = [end]
-        while (before := self.chief_operand(cells[-1])) is not None:
+        """From an input to `end`. Of a long stretch where all is sound, only the last part."""
+        cells, sound = [end], 0
+        while sound < _MOST_SOUND_STEPS and (before := self.chief_operand(cells[-1])) is not None:
             cells.append(before)
+            sound += sound > 0 or not self.spoilage(before)
         return cells[::-1]
 
     def wide(self, cell: Cell) -> Any:
@@ -104,7 +107,7 @@ class Path:
             blame += is_spoiled * (4 * np.isnan(used.values) + 2 * np.isinf(used.values))
             at = int(np.lexsort((-used.flat, used.weights, used.errors * is_off, blame))[-1])
             is_computed = used.name not in self._program.constants
-            if is_computed or blame[at]:
+            if blame[at] or (is_computed and not used.unknown[at]):
                 importance = (blame[at], is_computed, not used.chooses, used.errors[at] * is_off, used.weights[at])
                 candidates.append((importance, used.name, used.flat[at]))
         return self.operand(cell, *max(candidates, key=lambda each: each[0])[1:]) if candidates else None

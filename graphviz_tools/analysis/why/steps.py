@@ -1,6 +1,7 @@
 """One cell on the way: its op with the operands filled in, and what went wrong there."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +14,7 @@ from ...core.numbers import is_float, is_numeric, number_text
 from ...core.sites import Call
 from ...core.types import Array, element_of
 from ...engine.overrides import Index
-from ..cells import Cell, differ, read, real, shape_of, value_text
+from ..cells import Cell, Spot, differ, read, real, shape_of, value_text
 from ..formulas.calls import op_formula
 from ..formulas.parts import substituted
 from ..formulas.printer import Text, expression_text, index_text, signed
@@ -43,13 +44,14 @@ class Step:
 
 
 class Steps:
-    def __init__(self, path: Path, writer: Writer) -> None:
+    def __init__(self, path: Path, writer: Writer, label: Callable[[Spot], str]) -> None:
+        self._label = label
         self._path, self._writer, self._execution = path, writer, path.execution
 
     def at(self, cell: Cell) -> Step:
         program = self._writer.program
         value, wide = read(self._execution, cell), self._path.wide(cell)
-        label, fault = self._writer.names.cell(cell.name, cell.at), _SOUND
+        label, fault = self._label(Spot(cell.name, cell.at)), _SOUND
         if (made := self._path.call(cell)) is not None:
             text = self._filled(cell, *made)
             fault = self._fault(cell, made[0], text, value, wide)
@@ -63,6 +65,12 @@ class Steps:
 
     def _filled(self, cell: Cell, call: Call, result: int) -> str:
         family, expr = call.definition.family, op_formula(call.program, call.op, result)
+        if isinstance(expr, Value) or (isinstance(expr, Apply) and expr.function == "identity"):
+            operands = self._path.operands(cell)
+            is_supplied = read(self._execution, cell) is not np.ma.masked and any(
+                each.unknown.any() for each in operands
+            )
+            return self._writer.names.value(cell.name) + ", as reported" * is_supplied
         if isinstance(expr, Apply) and expr.function == "slice" and "index" in expr.options:
             return index_text([_narrowed(at) for at in expr.options["index"]])
         if not isinstance(family, Elementwise):

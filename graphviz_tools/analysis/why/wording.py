@@ -5,11 +5,12 @@ import itertools
 import numpy as np
 
 from ...core.findings import brief, counted
-from ...engine.overrides import Index
-from ..cells import differ, read, value_text
+from ..cells import Spot, differ, read, value_text
 from ..scores import candidate_count
 from ..sheets import Code, Sheet, Table, signed_text
+from .contributions import Contribution
 from .inquiry import Inquiry
+from .steps import Step
 
 _LONGEST_CHAIN = 20
 _LISTED_INPUTS = 64
@@ -62,24 +63,23 @@ def sources(inquiry: Inquiry) -> str:
     if cone.input_count > _LISTED_INPUTS:
         listed = brief(f"{np.count_nonzero(mask):,} of {names.value(name)}" for name, mask in cone.inputs.items())
     else:
-        listed = brief((input_name(inquiry, name, index, inquiry.row) for name, index in cone.input_cells()), 10)
+        listed = brief((inquiry.label(Spot(*each)) for each in cone.input_cells()), 10)
     vague = brief(dict.fromkeys(op.type for op in cone.inexact.values()), 3)
     caveat = f" That may be too many: every operand cell of {vague} is counted." if vague else ""
     return f"It depends on {counted(cone.input_count, 'input cell')}: {listed}.{caveat}"
 
 
-def input_name(inquiry: Inquiry, name: str, index: Index, row: int | None) -> str:
-    """A cell of the candidate in `row` goes by its feature alone."""
-    names, inputs = inquiry.writer.names, inquiry.trace.inputs
-    is_own = index[:1] == (row,) or candidate_count(inquiry.trace) == 1
-    if len(index) == 2 and (feature := names.feature(name, index[1])):
-        return feature if is_own else f"{feature} of {inputs.row_name(index[0])}"
-    is_only_cell = is_own and np.size(inquiry.trace.peek(name)) == inputs.rows
-    return names.value(name) if is_only_cell else names.cell(name, index)
-
-
 def way_title(inquiry: Inquiry) -> str:
     return "on the way" if inquiry.is_small else "on the main path"
+
+
+def value_titles(inquiry: Inquiry) -> list[str]:
+    return ["value"] if inquiry.fp32 is None else ["declared", "fp32"]
+
+
+def step_values(inquiry: Inquiry, step: Step) -> list[str]:
+    wide = "" if step.fp32 is None else value_text(step.fp32)
+    return [value_text(step.value), wide][: len(value_titles(inquiry))]
 
 
 def sheet(inquiry: Inquiry, footnote: str = "") -> Sheet:
@@ -91,7 +91,7 @@ def sheet(inquiry: Inquiry, footnote: str = "") -> Sheet:
         inquiry.problem,
         Code([*code, *filter(None, [chain(inquiry)])]),
         *(f"▲ Step {step.position}: {step.cause}" if step.position else f"▲ {step.cause}" for step in inquiry.faults),
-        *(f"▲ {finding.op}: {finding.message}" for finding in inquiry.findings[:3]),
+        *(f"▲ {finding.message}" for finding in inquiry.findings[:3]),
         _contribution_table(inquiry),
         _step_table(inquiry),
         sources(inquiry),
@@ -100,23 +100,22 @@ def sheet(inquiry: Inquiry, footnote: str = "") -> Sheet:
     return Sheet(subject(inquiry), answer(inquiry), sections)
 
 
+def amount_text(term: Contribution) -> str:
+    return "unknown" if term.text.endswith("unknown") else signed_text(term.amount)
+
+
 def _contribution_table(inquiry: Inquiry) -> str | Table:
     if (found := inquiry.contributions) is None:
         return ""
-    rows = [(term.label, term.text, signed_text(term.amount)) for term in found.terms]
+    rows = [(term.label, term.text, amount_text(term)) for term in found.terms]
     return Table((f"terms of {found.to}", "", "gives"), rows, 1, [(0, term.amount) for term in found.terms])
 
 
 def _step_table(inquiry: Inquiry) -> Table:
-    has_twin = inquiry.fp32 is not None
-    rows = [
-        (
-            str(step.position or ""),
-            inquiry.writer.names.value(step.name) if step.position else "",
-            step.text,
-            value_text(step.value),
-            *["" if step.fp32 is None else value_text(step.fp32)] * has_twin,
-        )
-        for step in inquiry.steps
-    ]
-    return Table(("step", "value", way_title(inquiry), inquiry.trace.precision, *["fp32"] * has_twin), rows, 3)
+    header, rows = ("step", "name", way_title(inquiry), *value_titles(inquiry)), []
+    for at, step in enumerate(inquiry.steps):
+        if at in inquiry.skips:
+            rows.append(["⋮", *[""] * (len(header) - 1)])
+        name = inquiry.writer.names.value(step.name) if step.position else ""
+        rows.append([str(step.position or ""), name, step.text, *step_values(inquiry, step)])
+    return Table(header, rows, 3)

@@ -1,12 +1,12 @@
 """What-if edits: making them from a view or from Python, listing them, and taking them back."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from ...analysis.cells import chosen_cells, find_feature, row_axis, shape_of, value_text
+from ...analysis.cells import Spot, cell_label, chosen_cells, find_feature, row_axis, shape_of, value_text
 from ...analysis.formulas.names import Names
 from ...analysis.scores import candidate_count
 from ...analysis.sheets import Table
@@ -140,22 +140,11 @@ def describe(session: Session, made: Edit) -> str:
         return _change(names.value(made.name), was if np.size(was) == 1 else None, made.override.whole)
     index, now = next(iter(cells.items()))
     if len(cells) == 1:
-        label = cell_title(session, names, made.name, index)
+        label = cell_label(session.trace, names, Spot(made.name, index))
         return _change(label, was[index] if shape_of(was) and np.size(was[index]) == 1 else None, now)
     label = (names.feature(made.name, index[1]) if len(index) == 2 else None) or names.value(made.name)
     is_uniform = all(np.array_equal(each, now) for each in cells.values())
     return f"{label} in {counted(len(cells), 'cell')}" + f" → {value_text(now)}" * is_uniform
-
-
-def cell_title(session: Session, names: Names, name: str, index: Sequence[int]) -> str:
-    """Such as "price of wired_basic", and by its index where it belongs to no candidate."""
-    shape = shape_of(session.trace.peek(name)) or session.program.types[name].shape or ()
-    rows = session.inputs.rows or 1
-    feature = names.feature(name, index[1]) if len(index) == 2 else None
-    is_by_row = name not in session.program.constants and bool(index) and shape[:1] in ((), (None,), (rows,))
-    if not is_by_row or not (feature or set(shape[1:]) <= {1}):
-        return names.value(name) if set(shape) <= {1} else names.cell(name, index)
-    return (feature or names.value(name)) + f" of {session.inputs.row_name(index[0])}" * (rows > 1)
 
 
 def _change(label: str, was: Any, now: Any) -> str:

@@ -101,10 +101,11 @@ def _constant_title(writer: Writer, op: Op, operand: str, index: Index) -> str:
         source = writer.follow(leaf)
         if not isinstance(source, Part):
             return expression_text(source)
-        is_named = source.name in writer.program.body.params or writer.program.is_authored(source.name)
-        return (
-            names.part(source) if is_named else names.value(leaf.name) if writer.program.is_authored(leaf.name) else "…"
-        )
+        is_named = writer.program.is_authored(source.name)
+        if source.name in writer.program.body.params or (is_named and source.column is None):
+            return names.part(source)
+        written = str(writer.formula(source.name, source.column))
+        return written if len(written) <= _LONGEST_TITLE // 2 else names.part(source) if is_named else "…"
 
     match tree:
         case Apply("linear" | "matmul", [Part() as table, Part() as weights, *_]):

@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis.cells import Spot, numbers, value_text
+from ...analysis.cells import Spot, cell_label, numbers, value_text
 from ...analysis.scores import score_columns
-from ...analysis.why import wording
 from ...analysis.why.inquiry import Inquiry
 from ...core.numbers import NARROW_FLOATS
 from ..registry import query
 from ..session import Session
-from .edits import cell_title
 from .fields import MOST_FIELDS, constant_spots, field, input_spots
 from .question import subject_inquiry
 
@@ -27,7 +25,7 @@ def what_if(session: Session) -> dict[str, Any]:
     spots, count = input_spots(session, cone)
 
     def input_field(spot: Spot) -> dict[str, Any] | None:
-        found = field(session, spot, wording.input_name(inquiry, *spot, session.row))
+        found = field(session, spot, cell_label(session.trace, inquiry.writer.names, spot, session.row))
         is_idle = cone is not None and not (spot.name in cone.inputs and cone.inputs[spot.name][spot.at])
         return found and found | {"idle": is_idle}
 
@@ -45,7 +43,7 @@ def _subject(session: Session, inquiry: Inquiry) -> dict[str, Any]:
     program, name = session.program, inquiry.name
     is_op = name in program.producers and name not in program.constants
     is_rounded = inquiry.trace.execution.settings.dtype(program, name) in NARROW_FLOATS
-    title = cell_title(session, inquiry.writer.names, name, inquiry.cell.at)
+    title = inquiry.label(Spot(name, inquiry.cell.at))
     return {
         "name": name,
         "title": program.shown[name],

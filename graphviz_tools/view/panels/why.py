@@ -50,13 +50,14 @@ def explained(session: Session) -> dict[str, Any] | None:
     if not inquiry.has_cell:
         return about
     ops = [node for node in inquiry.cone.nodes if node in program.ops and node not in program.constants]
+    notes = [*(finding.message for finding in inquiry.findings[:3]), *(gap.notes if gap else ())]
     return about | {
         "filled": inquiry.filled if inquiry.filled != inquiry.formula.expression else None,
         "wayTitle": wording.way_title(inquiry).capitalize(),
-        "precisions": [inquiry.trace.precision, *["fp32"] * (inquiry.fp32 is not None)],
-        "steps": [_step(inquiry, step) for step in inquiry.steps],
+        "precisions": wording.value_titles(inquiry),
+        "steps": [_step(inquiry, step) | {"skips": at in inquiry.skips} for at, step in enumerate(inquiry.steps)],
         "faults": [_fault(inquiry, step) for step in inquiry.faults],
-        "findings": [cut(finding.message, 300) for finding in inquiry.findings[:3]],
+        "findings": [cut(text, 300) for text in dict.fromkeys(notes)],
         "differing": _differing_rows(inquiry) if inquiry.faults else [],
         "keep": _overflowing_ops(inquiry),
         "terms": _terms(inquiry),
@@ -80,10 +81,7 @@ def _step(inquiry: Inquiry, step: Step) -> dict[str, Any]:
         "title": f"{program.shown[step.name]} = {step.text}" if step.position else program.shown[step.name],
         "when": f"{first}–{step.position}" if first else str(step.position or ""),
         "text": fold.op.type if fold and len(step.text) > _LONGEST_IDIOM else step.text,
-        "values": [
-            value_text(step.value),
-            *["" if step.fp32 is None else value_text(step.fp32)] * (inquiry.fp32 is not None),
-        ],
+        "values": wording.step_values(inquiry, step),
         "fault": step in inquiry.faults,
     }
 
@@ -131,7 +129,7 @@ def _terms(inquiry: Inquiry) -> dict[str, Any] | None:
     return {
         "title": f"Terms of {found.to}",
         "bars": [
-            _bar(term.label, term.name, term.text, term.amount, extent)
+            _bar(term.label, term.name, term.text, wording.amount_text(term), extent)
             for term, extent in zip(found.terms, extents, strict=True)
         ],
     }
@@ -167,18 +165,18 @@ def _waterfall(gap: Gap) -> dict[str, Any]:
         "other": {"title": gap.candidates[1], "text": value_text(gap.scores[1]), "at": first[0]},
         "own": {"title": gap.candidates[0], "text": value_text(gap.scores[0]), "at": last[0]},
         "bars": [
-            _bar(share.label, share.name, detail, share.amount, extent)
+            _bar(share.label, share.name, detail, signed_text(share.amount), extent)
             for share, detail, extent in zip(gap.shares, details, extents, strict=True)
         ],
     }
 
 
-def _bar(title: str, name: str | None, detail: str, amount: float, extent: tuple[float, float]) -> dict[str, Any]:
-    return {"title": title, "name": name, "detail": detail, "text": signed_text(amount), "extent": extent}
+def _bar(title: str, name: str | None, detail: str, text: str, extent: tuple[float, float]) -> dict[str, Any]:
+    return {"title": title, "name": name, "detail": detail, "text": text, "extent": extent}
 
 
 def _only_input(session: Session, inquiry: Inquiry) -> dict[str, Any] | None:
     if inquiry.cone.input_count != 1 or inquiry.name in session.program.body.params:
         return None
     name, index = inquiry.cone.input_cells()[0]
-    return field(session, Spot(name, index), wording.input_name(inquiry, name, index, inquiry.row))
+    return field(session, Spot(name, index), inquiry.label(Spot(name, index)))

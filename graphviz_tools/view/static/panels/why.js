@@ -31,7 +31,7 @@ function heading(ctx, { subject, isScore, name, cell, answer, problem }) {
   return [
     el("p", "gvt-why-subject", isScore && icon("diamond"), breakable(subject)),
     el("h3", { class: "gvt-title", "aria-live": "polite" }, breakable(answer)),
-    problem && el("p", "gvt-callout", icon("error"), " ", problem),
+    problem && el("p", "gvt-callout gvt-why-problem", icon("error"), " ", problem),
     cell && cellChooser(ctx, name, cell),
   ];
 }
@@ -48,15 +48,16 @@ function formula({ formula: [first, ...terms], filled }) {
 
 /** @param {Context} ctx @param {any} why */
 function way(ctx, { steps, wayTitle, precisions, sources, field }) {
-  const line = (/** @type {any} */ { name, title, when, text, values, fault }) => {
+  const line = (/** @type {any} */ { name, title, when, text, values, fault, skips }) => {
     const select = link(breakable(text), () => ctx.command("select", { name, reveal: true }), { class: "gvt-why-op" });
-    return el(
+    const row = el(
       "tr",
       { class: fault && "gvt-why-fault", title },
       el("td", "gvt-muted gvt-why-when", when),
       el("td", {}, select, fault && [" ", icon("warning")]),
       values.map((/** @type {string} */ value) => el("td", "gvt-number", cellText(value))),
     );
+    return skips ? [el("tr", {}, el("td", { class: "gvt-muted", colspan: 2 + values.length }, "⋮")), row] : row;
   };
   const titles = precisions.map((/** @type {string} */ precision) => el("th", "gvt-number", precision));
   const head = el("thead", {}, el("tr", {}, el("th", {}, "Step"), el("th", {}, wayTitle), titles));
