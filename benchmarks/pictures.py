@@ -59,7 +59,7 @@ def measure() -> Iterator[Row]:
             few, many = (_first_picture(notebook, path) for path in (small, large))
             yield Row("file to first picture, 20,000 ops", "ours at 2,000", many, few, 12)
             yield from _frames(notebook)
-        yield _layout("a transformer", small, large)
+        yield _layout("a transformer", transformer(folder / "500.mlpackage", 500), usual)
         yield _layout("an irregular graph", *(tangle(folder / f"tangle{ops}.mlpackage", ops) for ops in (300, 3000)))
         yield _memory(folder / "heavy.mlpackage")
 

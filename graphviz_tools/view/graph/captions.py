@@ -33,11 +33,12 @@ def short_number(cell: object, digits: int = 4) -> str:
 class Captions:
     def __init__(self, program: Program, features: Mapping[str, tuple[str, ...]]) -> None:
         self._program, self._features = program, features
+        self._prefix = f"{program.dialect.name}."
+        """Where every op's type starts with it, it tells nothing."""
         self.names = Names(program, features)
 
     def kind(self, op: Op) -> str:
-        """The op's type, without the dialect's own prefix."""
-        return op.type.removeprefix(f"{self._program.dialect.name}.")
+        return op.type.removeprefix(self._prefix)
 
     def of(self, op: Op, with_type: bool) -> str:
         """`op` is a statement or a fold's stand-in. `with_type` names its type too, unless the caption says it all."""
@@ -46,7 +47,7 @@ class Captions:
             if op.blocks:
                 return self.kind(op) * with_type
             if described := program.dialect.describe(program.site(op)).caption:
-                return described.replace(op.type, self.kind(op))
+                return described.removeprefix(self._prefix)
             formula = self._formula(op)
             whole, detail = ("", self._weight(op)) if formula is None else self._text(op, formula)
         except program.MALFORMED:

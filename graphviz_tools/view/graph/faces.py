@@ -9,6 +9,7 @@ from ...core.findings import counted
 from ...core.ops import Op
 from ...core.types import Type
 from .captions import Captions, shape_label
+from .labels import MOST_BARS
 from .shapes import Face
 from .text import MONO_WIDTH, cut_end, cut_names, text_width
 
@@ -20,6 +21,8 @@ _VALUE_WIDTH = 44
 _RANGE_WIDTH = 26
 """What a large tensor's range takes beyond one number."""
 _WIDEST_HEADING = 170
+_SLACK = 1.04
+"""A title's letters may be wider than the usual ones."""
 _LAYER_WIDTH = 320
 _LONGEST_CAPTION = 22
 _LONGEST_TYPE = 26
@@ -116,11 +119,13 @@ class Faces:
         type_ = _type_label(program.types[node]) + f" +{len(results) - 1}" * (len(results) > 1) if results else ""
         is_score = any(each in program.labels for each in results)
         role = "sub_score" if is_score else "output" if any(each in program.watched for each in results) else ""
-        heading = text_width(title) + ICON_WIDTH * (is_score + bool(count)) + (GAP + text_width(count)) * bool(count)
+        heading = (
+            _SLACK * text_width(title) + ICON_WIDTH * (is_score + bool(count)) + (GAP + text_width(count)) * bool(count)
+        )
         said = MONO_WIDTH * len(caption)
         footing = text_width(type_) + GAP + _VALUE_WIDTH
         lines = 2 if self._downward and heading + GAP + said <= _WIDEST_HEADING else 3
-        footing += _RANGE_WIDTH * self._downward
+        footing += _RANGE_WIDTH * bool(results and _shows_range(program.types[node]))
         width = max(heading + GAP + said, footing) if lines == 2 else max(heading, said, footing)
         full = f"{node} = {what}" if kind != "input" else node
         size = _even(width + 2 * PADDING), _HEIGHTS[lines]
@@ -134,6 +139,11 @@ def _type_label(type_: Type) -> str:
     """A tensor's declared spelling, such as a quantised type, would leave no room for its shape."""
     spelled = type_.text if type_.kind == "object" or not type_.shape else ""
     return cut_end(spelled or f"{type_.element} {shape_label(type_)}".strip(), _LONGEST_TYPE)
+
+
+def _shows_range(type_: Type) -> bool:
+    sizes = (type_.shape or ())[1:]
+    return None in sizes or math.prod(filter(None, sizes)) > MOST_BARS
 
 
 def _even(width: float) -> int:

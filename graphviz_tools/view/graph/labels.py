@@ -14,7 +14,7 @@ from .captions import short_number
 from .shapes import Label
 from .text import cut_end
 
-_MOST_BARS = 24
+MOST_BARS = 24
 _LONGEST_VALUE = 14
 
 
@@ -57,7 +57,7 @@ def _shown(part: Any) -> Label:
         part = part.flat[0]
     if isinstance(part, Labelled):
         cells = np.array(list(part.cells.values()))
-        return _shown(cells) if 0 < len(cells) <= _MOST_BARS else {"value": counted(len(cells), "cell")}
+        return _shown(cells) if 0 < len(cells) <= MOST_BARS else {"value": counted(len(cells), "cell")}
     if isinstance(part, float | int):
         part = np.asarray(part)
     if not is_numeric(part):
@@ -70,7 +70,7 @@ def _shown(part: Any) -> Label:
         return {"value": short_number(cells[0]) if cells.size else "empty"}
     if cells.size <= 4 and cells.dtype.kind in "iu" and len(text := " ".join(map(short_number, cells))) <= 12:
         return {"value": text}
-    if cells.size <= _MOST_BARS:
+    if cells.size <= MOST_BARS:
         return {"strip": _strip(cells.astype(np.float64)), "detail": ", ".join(map(short_number, cells))}
     if cells.dtype == bool:
         return {"value": f"{np.count_nonzero(cells):,} true"}
@@ -109,4 +109,4 @@ def _difference(part: Any, other: Any, word: str) -> Label:
         return {} if is_near or was == _shown(part)["value"] else {"note": f"{word} {was}"}
     with np.errstate(all="ignore"):
         error = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
-    return {"value": f"err {error:.1e}"} if part.size > _MOST_BARS and 0 < error < np.inf else {}
+    return {"value": f"err {error:.1e}"} if part.size > MOST_BARS and 0 < error < np.inf else {}
