@@ -125,11 +125,13 @@ def read_array(path: Path, type_: Type | None) -> Array:
         if path.suffix == ".json":
             document = _read_json(path, InputError)
             array = np.array(document["data"])
-            return _reinterpreted(array.astype(np.uint8) if document.get("type") == "uint8" else array, type_)
-        limits.check("file_bytes", path.stat().st_size, f"The size of {path.name} in bytes", InputError)
-        return _reinterpreted(np.array(np.load(path, mmap_mode="r", allow_pickle=False)), type_)
+            array = array.astype(np.uint8) if document.get("type") == "uint8" else array
+        else:
+            limits.check("file_bytes", path.stat().st_size, f"The size of {path.name} in bytes", InputError)
+            array = np.array(np.load(path, mmap_mode="r", allow_pickle=False))
     except (OSError, ValueError, KeyError, TypeError, EOFError) as cause:
         raise InputError(f"{path} cannot be read as an array: {cause}") from None
+    return np.asarray(_reinterpreted(array, type_))
 
 
 def _reinterpreted(value: Any, type_: Type | None) -> Any:

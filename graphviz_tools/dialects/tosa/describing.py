@@ -20,7 +20,8 @@ _ROUNDINGS = {
 
 def describe(site: Site) -> Description:
     quantisation = quantisations(site.program).get(site.op.name)
-    caption, facts, curve = "", {}, None
+    facts: dict[str, str] = {}
+    caption, curve = "", None
     if site.op.kind == "TABLE":
         curve = _curve(site)
     elif rescale := next((each for each in members_of(site) if each.op.kind == "RESCALE"), None):

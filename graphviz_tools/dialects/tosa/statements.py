@@ -13,7 +13,7 @@ from ...core.types import Type
 from .details import Details
 from .ops import OPS
 
-_SHOWN_CELLS = 12
+_SHOWN_CELLS = 8
 _RENAMED = {"new_shape": "shape", "accum_dtype": "acc_type", "value": "values"}
 _ZERO_IF_ABSENT = ("input_zp", "input1_zp", "weight_zp", "output_zp", "a_zp", "b_zp", "pad_const")
 GRAPH_LABELS = {"COND_IF": ("then", "else"), "WHILE_LOOP": ("cond", "body")}
@@ -91,11 +91,13 @@ def attribute_text(value: Any) -> str:
         return str(value.type) if value.load is not None else attribute_text(value.value)
     if isinstance(value, dict):
         return "{" + ", ".join(f"{name} = {attribute_text(each)}" for name, each in value.items()) + "}"
-    if isinstance(value, list) or np.ndim(value):
-        cells = value[: _SHOWN_CELLS + 1] if isinstance(value, list) else value.flat[: _SHOWN_CELLS + 1]
-        words = [attribute_text(cell) for cell in cells[:_SHOWN_CELLS]]
-        return f"[{', '.join(words + ['…'] * (len(cells) > _SHOWN_CELLS))}]"
-    return number_text(value)
+    if isinstance(value, list):
+        words = [attribute_text(item) for item in value[: _SHOWN_CELLS + 1]]
+    elif isinstance(value, np.ndarray) and value.ndim:
+        words = [str(cell).lower() for cell in value.flat[: _SHOWN_CELLS + 1]]
+    else:
+        return number_text(value)
+    return f"[{', '.join(words if len(words) <= _SHOWN_CELLS else [*words[:-1], '…'])}]"
 
 
 def unused_results(ops: Sequence[Op]) -> tuple[str, ...]:

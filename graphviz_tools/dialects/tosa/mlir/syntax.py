@@ -138,7 +138,7 @@ class Syntax(Scanner):
         return self.named()
 
     def named(self) -> Any:
-        """A word, perhaps with brackets: a truth value, an element type, an enum's case or a dialect's own attribute."""
+        """A word, perhaps with brackets: a truth value, an element type, an enum's case or a dialect's attribute."""
         word = self.need(_WORD, "an attribute's value")[0]
         if not self.sees("<") and not self.sees("("):
             return self.aliases.get(word, {"true": True, "false": False}.get(word, ELEMENTS.get(word, word)))

@@ -1,5 +1,6 @@
 """The specification's REQUIREs and integer helpers. A failed REQUIRE is reported, and the op goes on."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,9 @@ def scaled(value: Array, multiplier: Any, shift: Any, double_round: bool = False
     rounding = np.left_shift(1, shift - 1, dtype=np.int64)
     if double_round:
         nudge = np.where(shift > 31, 2**30, 0)
-        value -= (value >> 63) & (2 * nudge)
+        signs = value >> 63
+        signs &= 2 * nudge
+        value -= signs
         rounding = rounding + nudge
     value += rounding
     value >>= shift
@@ -89,27 +92,36 @@ def centred(x: Array, zero_point: Array, dtype: Any) -> Array:
     return result - zero if zero else result
 
 
+def magnitude(x: Array) -> int:
+    return max(-int(x.min()), int(x.max()))
+
+
 def peak(x: Array, zero_point: Array) -> int:
     """The largest magnitude that integers of the type of `x` can have once they are centred."""
     bounds, zero = np.iinfo(x.dtype), whole(zero_point)
     return max(abs(bounds.min - zero), abs(bounds.max - zero))
 
 
-def exact_float(largest_product: int) -> tuple[type[np.floating[Any]], int]:
-    """A float type that BLAS can multiply integers in, and how many products it is sure to sum exactly."""
-    run = _EXACT_IN_FP32 // largest_product
-    return (np.float32, run) if run >= _SHORTEST_RUN else (np.float64, max(2**53 // largest_product, _SHORTEST_RUN))
+def exact_float(largest_product: int) -> type[np.floating[Any]]:
+    """The float type for BLAS to multiply integers in. fp32 is twice as fast, if it holds sums of enough products."""
+    return np.float32 if largest_product * _SHORTEST_RUN <= _EXACT_IN_FP32 else np.float64
 
 
-def exact_product(left: Array, right: Array, right_zero: Array, run: int) -> Array:
-    """`left @ (right - right_zero)` as int64, summed in runs of `run` products. `left` is centred, and a float."""
+def exact_product(left: Array, right: Array, right_zero: Array, largest_product: int) -> Array:
+    """`left @ (right - right_zero)` as integers. `left` is centred already, and has the type of `exact_float`.
+
+    The products are summed in runs so short that the float holds every partial sum.
+    """
     depth = left.shape[-1]
-    step = -(-depth // -(-depth // run))
-    parts = (
-        left[..., start : start + step] @ centred(right[..., start : start + step, :], right_zero, left.dtype)
-        for start in range(0, depth, step)
-    )
-    total: Array = next(parts).astype(np.int64)
-    for part in parts:
-        total += part.astype(np.int64)
+    run = max(2 ** (np.finfo(left.dtype).nmant + 1) // largest_product, _SHORTEST_RUN)
+    step = math.ceil(depth / math.ceil(depth / run))
+    first, *rest = (slice(start, start + step) for start in range(0, depth, step))
+
+    def part(cells: slice) -> Array:
+        product: Array = left[..., cells] @ centred(right[..., cells, :], right_zero, left.dtype)
+        return product.astype(np.int32 if depth * largest_product < 2**31 else np.int64)
+
+    total = part(first)
+    for cells in rest:
+        total += part(cells)
     return total

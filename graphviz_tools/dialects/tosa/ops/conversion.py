@@ -13,7 +13,19 @@ from ....core.ops import Literal
 from ....core.sites import Call, Site
 from ....core.types import Array, integer_range
 from ..elements import bits_of
-from .arithmetic import clipped, fitted, is_clipped, is_integer, require, require_within, scaled, whole, wide
+from .arithmetic import (
+    clipped,
+    fitted,
+    is_clipped,
+    is_integer,
+    magnitude,
+    peak,
+    require,
+    require_within,
+    scaled,
+    whole,
+    wide,
+)
 from .facts import Facts
 from .formulas import clip_to, named, number, plus
 from .rules import same_shape
@@ -226,7 +238,7 @@ def _unclipped(call: Call) -> tuple[Array, str]:
     if given.zero_point:
         value -= given.zero_point
     if call["scale32"]:
-        _require_room(call, value, shift, 8 * cells.itemsize + bool(given.zero_point or cells.dtype.kind == "u"))
+        _require_room(call, value, shift, peak(cells, np.asarray(given.zero_point)))
     if call["rounding_mode"] == "INEXACT_ROUND":
         # The specification allows any result near the true one. This is the reference model's.
         scale = np.ldexp(multiplier.astype(np.float32), -shift.astype(np.int32))
@@ -238,10 +250,10 @@ def _unclipped(call: Call) -> tuple[Array, str]:
     return value if call["scale32"] else fitted(call, value, "the scaled value", "int32"), result.element
 
 
-def _require_room(call: Call, value: Array, shift: Array, bits: int) -> None:
-    """A value of `bits` bits has room in any shift that is at least as long."""
+def _require_room(call: Call, value: Array, shift: Array, largest: int) -> None:
+    """`largest` is what the value's type allows, which is mostly so little that no cell need be looked at."""
     least = int(shift.min())
-    if least < bits and max(~int(value.min()), int(value.max())).bit_length() >= least:
+    if largest.bit_length() >= least and magnitude(value).bit_length() >= least:
         bound = 1 << (shift - 1)
         rule = f"input - input_zp to lie within ±2^(shift - 1), where shift is {'at least ' * bool(shift.ndim)}{least}"
         require(call, (value >= -bound) & (value < bound), rule, value, "it")

@@ -170,7 +170,7 @@ def power(call: Call, input1: Array, input2: Array) -> Array:
         require(call, np.isfinite(input1) & (input1 >= 0), "a finite base that is not negative", input1, "input1")
         require(call, np.isfinite(input2), "a finite exponent", input2, "input2")
         require(call, (input1 != 0) | (input2 > 0), "a positive exponent where the base is 0", input2, "input2")
-    return input1**input2
+    return np.asarray(input1**input2)
 
 
 def _places(call: Call, input1: Array, input2: Array) -> Array:

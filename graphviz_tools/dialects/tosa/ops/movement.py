@@ -261,7 +261,11 @@ def _gather_expansion(site: Site) -> Expr:
     "GATHER",
     "values: T[N,K,C], indices: int32[N,W] -> output: T[N,W,C]",
     _indexed_types,
-    Movement(data=("values",), chosen_by=lambda call, cells: {"indices": cells.any(-1)}, expansion=_gather_expansion),
+    Movement(
+        data=("values",),
+        chosen_by=lambda call, cells: {"indices": np.asarray(cells.any(-1))},
+        expansion=_gather_expansion,
+    ),
 )
 def gather(call: Call, values: Array, indices: Array) -> Array:
     limits.check_shape([*indices.shape, values.shape[2]])
@@ -281,7 +285,9 @@ def _require_distinct(call: Call, indices: Array) -> None:
     _indexed_types,
     Movement(
         data=("values_in", "input"),
-        chosen_by=lambda call, cells: {"indices": np.broadcast_to(cells.any((1, 2))[:, None], call["indices"].shape)},
+        chosen_by=lambda call, cells: {
+            "indices": cells.any((1, 2), keepdims=True)[:, 0].repeat(call["indices"].shape[1], 1)
+        },
     ),
 )
 def scatter(call: Call, values_in: Array, indices: Array, input: Array) -> Array:

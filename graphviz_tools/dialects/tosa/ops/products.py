@@ -14,7 +14,7 @@ from ....core.sites import Call, Site
 from ....core.types import Array
 from ....kernels.convolution import Convolution, convolve_transposed
 from ....kernels.windows import Window
-from .arithmetic import centred, exact_float, exact_product, fitted, ints, is_integer, peak
+from .arithmetic import centred, exact_float, exact_product, fitted, ints, is_integer, magnitude, peak, wide
 from .facts import Facts
 from .formulas import centred_expr, is_zero, showing
 from .rules import Rule, at_least, zero_point
@@ -90,8 +90,8 @@ def _sliding_rules(kernel: slice) -> tuple[Rule, ...]:
 def _product(a: Array, a_zp: Array, b: Array, b_zp: Array, unfold: Callable[[Array], Iterator[Array]]) -> Array:
     """The product with `b` of each matrix that `unfold` makes of the centred `a`, one below the other."""
     if is_integer(a) and is_integer(b):
-        dtype, run = exact_float(peak(a, a_zp) * peak(b, b_zp))
-        parts = [exact_product(matrix, b, b_zp, run) for matrix in unfold(centred(a, a_zp, dtype))]
+        largest = peak(a, a_zp) * peak(b, b_zp)
+        parts = [exact_product(matrix, b, b_zp, largest) for matrix in unfold(centred(a, a_zp, exact_float(largest)))]
     else:
         right = centred(b, b_zp, np.float32)
         parts = [matrix @ right for matrix in unfold(centred(a, a_zp, np.float32))]
@@ -104,8 +104,10 @@ def _matrix_product(a: Array, a_zp: Array, b: Array, b_zp: Array) -> Array:
 
 
 def _with_bias(call: Call, total: Array, bias: Array) -> Array:
-    fitted(call, total, "the accumulator")
-    total += bias
+    if not is_integer(total) or magnitude(total) + magnitude(bias) < 2**31:
+        total += bias
+        return total
+    total = fitted(call, wide(total), "the accumulator") + bias
     return total if call.reports else fitted(call, total, "the accumulator plus the bias")
 
 
@@ -299,15 +301,25 @@ def _matmul_types(facts: Facts) -> Sequence[Row]:
     return [*({"in": row["in"], "other": row["in"], **row} for row in table), *mixed * (facts.version >= "1.1")]
 
 
+def _matmul_batches(facts: Facts) -> Iterator[str]:
+    a, b, output = (facts.shape(name)[0] for name in ("a", "b", "output"))
+    broadcasts = facts.version >= "1.1"
+    given = {a, b} - {1} or {1} if broadcasts else {a, b}
+    if len({*given, output} - {None}) > 1:
+        rule = "equal, or 1 in a or b" if broadcasts else "equal"
+        yield f"The batch sizes of a, b and the output are {a}, {b} and {output}, but they must be {rule}."
+
+
 def _matmul_formula(site: Site) -> Expr:
     return apply("matmul", centred_expr(site, "a", "a_zp"), centred_expr(site, "b", "b_zp"))
 
 
 @op(
     "MATMUL",
-    "a: in[N,H,C], b: other[N,C,W], const a_zp: in[1], const b_zp: other[1] -> output: out[N,H,W]",
+    "a: in[NA,H,C], b: other[NB,C,W], const a_zp: in[1], const b_zp: other[1] -> output: out[N,H,W]",
     _matmul_types,
     Contraction(_matmul_formula, "...ik,...kj->...ij", ("a", "b"), zero_points=("a_zp", "b_zp")),
+    _matmul_batches,
     zero_point("a_zp", "a"),
     zero_point("b_zp", "b"),
 )

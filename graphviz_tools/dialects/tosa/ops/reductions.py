@@ -10,7 +10,7 @@ from ....core.expr import Expr, apply
 from ....core.families import Reduction
 from ....core.sites import Call, Site
 from ....core.types import Array, integer_range
-from .arithmetic import fitted, ignores_nan, is_integer, whole
+from .arithmetic import fitted, ignores_nan, is_integer, magnitude, whole
 from .facts import Facts
 from .formulas import named
 from .rules import Rule, axis_in_range, valid_axis
@@ -103,6 +103,6 @@ def reduce_sum(call: Call, input: Array, axis: Array) -> Any:
     along = axis_of(input, axis)
     if not is_integer(input):
         return input.sum(along, keepdims=True)
-    if max(-int(input.min()), int(input.max())) * input.shape[along] > integer_range("int32")[1]:
+    if magnitude(input) * input.shape[along] > integer_range("int32")[1]:
         fitted(call, input.cumsum(along, np.int64), "the running sum", "int32")
     return input.sum(along, np.int64, keepdims=True)

@@ -32,9 +32,12 @@ class _Scope:
     defined: ChainMap[str, None]
     open_blocks: tuple[int, ...] = ()
     """The blocks that are being built, outermost first, by identity."""
+    types: dict[str, Type] = dataclasses.field(default_factory=dict)
 
     def type(self, name: str) -> Type:
-        return tensor_type(self.tensors[name]) if name in self.tensors else UNKNOWN
+        if name not in self.types:
+            self.types[name] = tensor_type(self.tensors[name]) if name in self.tensors else UNKNOWN
+        return self.types[name]
 
 
 class _Builder:

@@ -1,6 +1,5 @@
 """Reads a flatbuffer into dictionaries, checking every offset."""
 
-import mmap
 import struct
 from collections.abc import Sequence
 from typing import Any
@@ -9,116 +8,131 @@ import numpy as np
 
 from ....core.errors import LoadError
 from ....core.source import Source
+from ....core.types import Array
 from .schema import SCALARS, Field, Schema, schema_for, unknown_version
 
 Table = dict[str, Any]
 
 # A smaller file is copied, so that a compiler may overwrite it while it is open here.
 _MAPPED_BYTES = 2**26
+_MOST_SLOTS = 16
 _FORMATS = {name: struct.Struct(f"<{code}") for name, code in SCALARS.items()}
+_OFFSET = _FORMATS["uint32"]
 
 
 def read_flatbuffer(source: Source) -> tuple[Schema, Table]:
-    if source.path is not None and source.path.stat().st_size > _MAPPED_BYTES:
-        with source.path.open("rb") as file:
-            return _Reader(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), source.name).graph()
-    return _Reader(source.data(), source.name).graph()
+    if source.path is None:
+        data = np.frombuffer(source.data(), np.uint8)
+    elif source.path.stat().st_size > _MAPPED_BYTES:
+        data = np.asarray(np.memmap(source.path, np.uint8, "r"))
+    else:
+        data = np.fromfile(source.path, np.uint8)
+    reader = _Reader(data, source.name)
+    try:
+        return reader.graph()
+    except struct.error:
+        raise reader.damaged("an offset points past its end") from None
 
 
 class _Reader:
+    """Reading past the end raises struct.error."""
+
     schema: Schema
 
-    def __init__(self, data: bytes | mmap.mmap, name: str) -> None:
-        self.data, self.name = data, name
+    def __init__(self, data: Array, name: str) -> None:
+        self.array, self.data, self.name = data, data.data, name
         self.strings: dict[int, str] = {}
+        self.layouts: dict[int, tuple[int, ...]] = {}
         # Offsets may be shared, so a small file could otherwise describe an endless graph.
         self.budget = 2 * len(data)
 
     def graph(self) -> tuple[Schema, Table]:
         root = self.follow(0)
-        version, regions = [*self.slots(root), 0, 0][:2]
-        numbers = self.slots(self.follow(version))[:2] if version else []
-        major, minor = (self.scalar("int32", at) if at else None for at in [*numbers, 0, 0][:2])
+        version, regions = self.slots(root)[:2]
+        numbers = self.slots(self.follow(version))[:2] if version else [0, 0]
+        major, minor = (self.scalar("int32", at) if at else None for at in numbers)
         self.schema = schema_for(self.name, major, minor)
-        if minor is None and regions and any(len(self.slots(at)) > 2 for at in self.offsets(self.follow(regions))):
+        # In 0.50 the list held blocks, which have more fields than a region's two.
+        if minor is None and regions and any(any(self.slots(at)[2:]) for at in self.offsets(self.follow(regions))):
             raise unknown_version(self.name, "0.50 or older")
         graph = self.table(root, self.schema.tables["Graph"])
         self.attach_outside_data(graph)
         return self.schema, graph
 
-    def damaged(self, what: str, at: int) -> LoadError:
+    def damaged(self, problem: str) -> LoadError:
         return LoadError(
-            f"{self.name} is cut off or damaged: {what} at byte {at:,} does not fit in its {len(self.data):,} bytes. "
+            f"{self.name} ({len(self.data):,} bytes) is cut off or damaged: {problem}. "
             "Write or copy it again, in binary mode."
         )
 
-    def span(self, what: str, at: int, size: int) -> None:
-        if not 0 <= at <= len(self.data) - size:
-            raise self.damaged(what, at)
-
-    def spend(self, size: int, at: int) -> None:
+    def spend(self, size: int) -> None:
         self.budget -= size
         if self.budget < 0:
-            raise self.damaged("the list", at)
+            raise self.damaged("its lists hold more than it has room for")
 
     def scalar(self, type_: str, at: int) -> Any:
-        self.span("a number", at, _FORMATS[type_].size)
         return _FORMATS[type_].unpack_from(self.data, at)[0]
 
     def follow(self, at: int) -> int:
-        return at + int(self.scalar("uint32", at))
+        offset: int = _OFFSET.unpack_from(self.data, at)[0]
+        return at + offset
 
     def slots(self, table: int) -> list[int]:
         """Where each field of a table is; 0 if it is absent."""
-        vtable = table - self.scalar("int32", table)
-        self.span("a table's layout", vtable, 4)
-        count = min(max(struct.unpack_from("<H", self.data, vtable)[0] // 2 - 2, 0), 16)
-        self.span("a table's layout", vtable, 4 + 2 * count)
-        return [offset and table + offset for offset in struct.unpack_from(f"<{count}H", self.data, vtable + 4)]
+        at = table - self.scalar("int32", table)
+        if at not in self.layouts:
+            if at < 0:
+                raise self.damaged(f"the table at byte {table:,} points before the start")
+            count = min(max(struct.unpack_from("<H", self.data, at)[0] // 2 - 2, 0), _MOST_SLOTS)
+            self.layouts[at] = struct.unpack_from(f"<{count}H", self.data, at + 4) + (0,) * (_MOST_SLOTS - count)
+        return [offset and table + offset for offset in self.layouts[at]]
 
-    def vector(self, at: int, width: int) -> int:
-        count: int = self.scalar("uint32", at)
-        self.span(f"a list of {count:,} items", at, 4 + count * width)
+    def length(self, at: int, width: int) -> int:
+        count: int = _OFFSET.unpack_from(self.data, at)[0]
+        if at + 4 + count * width > len(self.data):
+            raise self.damaged(f"the list of {count:,} items at byte {at:,} runs past its end")
         return count
 
     def offsets(self, at: int) -> list[int]:
-        count = self.vector(at, 4)
-        self.spend(4 * count, at)
+        count = self.length(at, 4)
+        self.spend(4 * count)
         offsets = struct.unpack_from(f"<{count}I", self.data, at + 4)
         return [at + 4 + 4 * index + offset for index, offset in enumerate(offsets)]
 
     def string(self, at: int) -> str:
         if at not in self.strings:
-            count = self.vector(at, 1)
-            self.spend(count, at)
-            self.strings[at] = self.data[at + 4 : at + 4 + count].decode(errors="replace")
+            count = self.length(at, 1)
+            self.spend(count)
+            self.strings[at] = str(self.data[at + 4 : at + 4 + count], "utf-8", "replace")
         return self.strings[at]
 
     def table(self, at: int, fields: Sequence[Field]) -> Table:
-        slots, table = self.slots(at), dict[str, Any]()
-        for index, field in enumerate(fields):
-            place = slots[index] if index < len(slots) else 0
-            if field.type == "Attribute":
+        table: Table = {}
+        for field, place in zip(fields, self.slots(at), strict=False):
+            if field.is_vector:
+                table[field.name] = self.items(field.type, place)
+            elif not place:
+                table[field.name] = self.schema.default(field)
+            elif field.type == "Attribute":
                 layout = self.schema.attributes.get(table["attribute_type"], ())
-                table[field.name] = self.table(self.follow(place), layout) if place else {}
+                table[field.name] = self.table(self.follow(place), layout)
             else:
-                table[field.name] = self.items(field.type, place) if field.is_vector else self.value(field, place)
+                table[field.name] = self.value(field.type, place)
         return table
 
-    def value(self, field: Field, at: int) -> Any:
-        if field.type in self.schema.tables:
-            return self.table(self.follow(at), self.schema.tables[field.type]) if at else {}
-        if not at:
-            return self.schema.default(field)
-        if field.type in self.schema.enums:
-            return self.schema.word(field.type, self.scalar("uint8" if field.type == "Tag" else "uint32", at))
-        return self.string(self.follow(at)) if field.type == "string" else self.scalar(field.type, at)
+    def value(self, type_: str, at: int) -> Any:
+        if type_ == "string":
+            return self.string(self.follow(at))
+        if type_ in self.schema.enums:
+            return self.schema.word(type_, self.scalar("uint8" if type_ == "Tag" else "uint32", at))
+        return self.scalar(type_, at) if type_ in SCALARS else self.table(self.follow(at), self.schema.tables[type_])
 
     def items(self, type_: str, at: int) -> Any:
         if type_ in SCALARS:
-            start = self.follow(at) if at else -4
-            count = self.vector(start, _FORMATS[type_].size) if at else 0
-            return np.frombuffer(self.data, type_, count, start + 4)
+            if not at:
+                return np.empty(0, type_)
+            start = self.follow(at)
+            return np.frombuffer(self.array, type_, self.length(start, _FORMATS[type_].size), start + 4)
         places = self.offsets(self.follow(at)) if at else []
         if type_ == "string":
             return [self.string(place) for place in places]
@@ -130,5 +144,4 @@ class _Reader:
             for block in region["blocks"]:
                 for tensor in block["tensors"]:
                     if tensor["offset"] and tensor["size"]:
-                        start = tensor["offset"]
-                        tensor["data"] = np.frombuffer(self.data, np.uint8)[start : start + tensor["size"]]
+                        tensor["data"] = self.array[tensor["offset"] : tensor["offset"] + tensor["size"]]

@@ -128,10 +128,10 @@ class _Reader:
         return table
 
     def value(self, given: Any, field: Field, path: str) -> Any:
-        if field.type in self.schema.tables:
-            return {} if given is None else self.table(given, self.schema.tables[field.type], path)
         if given is None:
             return self.schema.default(field)
+        if field.type in self.schema.tables:
+            return self.table(given, self.schema.tables[field.type], path)
         if field.type in SCALARS:
             if not isinstance(given, int) or not -(2**63) <= given < 2**63:
                 raise self.wrong(path, "true or false" if field.type == "bool" else "a whole number", given)

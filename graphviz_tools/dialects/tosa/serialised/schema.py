@@ -120,10 +120,12 @@ class Schema:
         return words[number] if 0 <= number < len(words) else f"{enum}_{number}"
 
     def default(self, field: Field) -> Any:
-        """What an absent scalar, enum or string stands for."""
+        """What an absent field stands for, unless it is a vector."""
+        if field.type in SCALARS:
+            return False if field.type == "bool" else 0
         if field.type in self.enums:
             return self.enums[field.type][0]
-        return {"bool": False, "string": ""}.get(field.type, 0)
+        return "" if field.type == "string" else {}
 
 
 def tag_key(name: str) -> str:

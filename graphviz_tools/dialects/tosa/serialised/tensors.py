@@ -42,7 +42,7 @@ def tensor_data(tensor: Table, version: str) -> tuple[Literal, str]:
     fault = f"{tensor['name']} has {len(data):,} bytes of data, but {type_} takes {needed:,}."
     if len(data) < needed:
         return unreadable(type_, fault), fault
-    return stored(data, type_, bits), fault if len(data) > needed + -needed % _ALIGNMENT else ""
+    return stored(data, type_, bits), fault if len(data) > max(needed + -needed % _ALIGNMENT, _ALIGNMENT) else ""
 
 
 def decoded(attributes: Table, first: Type) -> Table:
