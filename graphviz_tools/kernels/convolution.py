@@ -7,6 +7,7 @@ follows from the two. Both are of one float type; float64 sums integers exactly 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -82,15 +83,15 @@ class Convolution(Contraction):
         x, numbers = self._operands(call)
         chosen = np.moveaxis(cells, -1, 1) if self.channels_last else cells
         groups, window = count_groups(x, numbers), self.window(call)
-        by_group = chosen.reshape(len(x), groups, len(numbers) // groups, *chosen.shape[2:]).any(2)
+        by_group = np.asarray(chosen.reshape(len(x), groups, len(numbers) // groups, *chosen.shape[2:]).any(2))
         if self.transposed:
-            read = window.view(by_group, False).any(tuple(range(2, x.ndim)))
+            read = np.asarray(window.view(by_group, False).any(tuple(range(2, x.ndim))))
             # A result that was made longer has room for more windows than there are cells.
             read = read[:, :, *map(slice, x.shape[2:])]
         else:
             read = window.covered(by_group, x.shape[2:])
         read = read.repeat(numbers.shape[1], 1)
-        channels = chosen.any((0, *range(2, chosen.ndim)))
+        channels = np.asarray(chosen.any((0, *range(2, chosen.ndim))))
         weights = np.zeros(call[self.factors[1]].shape, bool)
         weights.flat[numbers[channels]] = True
         masks = all_cells(call, bool(channels.any()))
@@ -107,7 +108,7 @@ class Convolution(Contraction):
         group = channel // (len(numbers) // count_groups(x, numbers))
         within = np.arange(numbers.shape[1])[:, None]
         channels = group * len(within) + within
-        position = (image, *met, channels) if self.channels_last else (image, channels, *met)
+        position: Any = (image, *met, channels) if self.channels_last else (image, channels, *met)
         flat = np.ravel_multi_index(position, call[self.factors[0]].shape), numbers[channel, within, *taps]
         cells = {param: each.ravel() for param, each in zip(self.factors, flat, strict=True)}
         zeros = [float(np.ravel(call[param])[0]) for param in self.zero_points] if self.zero_points else [0, 0]

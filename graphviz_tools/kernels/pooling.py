@@ -22,8 +22,8 @@ def pool(x: Array, window: Window, combine: np.ufunc, fill: Any) -> Array:
         front = [slice(None)] * axis
         limits.check_shape([count, size])
         if count < size:
-            windows = sliding_window_view(result, (size - 1) * gap + 1, axis)[*front, ::step, ..., ::gap]
-            result = combine.reduce(windows, -1, x.dtype)
+            windows = sliding_window_view(result, (size - 1) * gap + 1, axis)[*front, ::step]
+            result = combine.reduce(windows[..., ::gap], -1, x.dtype)
             continue
         first, *rest = (
             result[*front, tap * gap : tap * gap + count * step : step][*front, :count] for tap in range(size)

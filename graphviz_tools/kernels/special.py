@@ -61,7 +61,7 @@ def _polynomial_by_blocks(x: Array, result: Array, scale: float, factor: float) 
 
 
 def sigmoid(x: Array) -> Array:
-    return 1 / (1 + np.exp(-x))
+    return np.asarray(1 / (1 + np.exp(-x)))
 
 
 def softmax(x: Array, axis: int) -> Array:

@@ -79,11 +79,11 @@ class Window(NamedTuple):
         reach = [(count - 1) * step + span for count, step, span in zip(counts, self.strides, self.spans, strict=True)]
         shape = (*values.shape[:2], *map(max, reach, self.padded_sizes(sizes)))
         limits.check_shape(shape)
-        total = np.zeros(shape, values.dtype)
+        total, by_tap = np.zeros(shape, values.dtype), np.moveaxis(values, (0, 1), (len(sizes), len(sizes) + 1))
         for tap in self.taps():
             places = zip(tap, self.dilations, self.strides, counts, strict=True)
             under = (slice(at * gap, at * gap + count * step, step) for at, gap, step, count in places)
-            total[:, :, *under] += values[:, :, *tap]
+            total[:, :, *under] += by_tap[tap]
         return self.unpad(total, sizes)
 
     def covered(self, chosen: Array, sizes: Sequence[int]) -> Array:

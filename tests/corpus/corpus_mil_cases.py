@@ -1,12 +1,15 @@
 """Every MIL case gives the values that torch or NumPy gave, in both precisions, and nothing is found wrong with it."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 
 import graphviz_tools as gt
+from graphviz_tools.dialects.mil.ops import OPS
 from tests.corpus import CORPUS
+from tools.op_table import PAGE
 
 CASES = sorted(path.parent for path in (CORPUS / "mil" / "cases").glob("*/case.json"))
 
@@ -20,10 +23,11 @@ def test_the_corpus_is_there():
     assert len(CASES) >= 109
 
 
-def test_every_listed_op_is_defined():
-    from graphviz_tools.dialects.mil.ops import OPS
-
-    assert {line.split()[0] for line in (CORPUS / "mil" / "ops.txt").read_text().splitlines()} == set(OPS)
+def test_every_listed_op_is_defined_and_in_the_docs():
+    listed = {line.split()[0] for line in (CORPUS / "mil" / "ops.txt").read_text().splitlines()}
+    assert listed == set(OPS)
+    rows = PAGE.read_text(encoding="utf-8").partition("<!-- generated: mil -->")[2].partition("Folds:")[0]
+    assert listed == set(re.findall(r"`(\w+)`", rows))
 
 
 @pytest.mark.parametrize("precision", ["declared", "fp32"])

@@ -1,7 +1,5 @@
 """Expansions fold by their structure, into one op that has their value and their cells' dependence."""
 
-import math
-
 import numpy as np
 import pytest
 
@@ -122,7 +120,7 @@ def cosine_of_units(b):
 
 
 @folds_to("gelu")
-def gelu_by_erf(b, divisor=math.sqrt(2)):
+def gelu_by_erf(b, divisor=2**0.5):
     return b.mul(x=b.mul(x=b.x, y=b.add(x=1.0, y=b.erf(x=b.real_div(x=b.x, y=divisor)))), y=0.5)
 
 

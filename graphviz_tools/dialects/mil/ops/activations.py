@@ -67,18 +67,18 @@ def gelu(x: Array, mode: Word = "EXACT") -> Array:
         case "EXACT":
             return special.gelu(x)
         case "TANH_APPROXIMATION":
-            return 0.5 * x * (1 + np.tanh(0.79788456 * x * (1 + 0.044715 * x * x)))
+            return np.asarray(0.5 * x * (1 + np.tanh(0.79788456 * x * (1 + 0.044715 * x * x))))
     return x * special.sigmoid(1.702 * x)
 
 
 @op("linear_activation", Elementwise("alpha * x + beta"))
 def linear_activation(x: Array, alpha: Array, beta: Array) -> Array:
-    return alpha * x + beta
+    return np.asarray(alpha * x + beta)
 
 
 @op("scaled_tanh", Elementwise("alpha * tanh(beta * x)"))
 def scaled_tanh(x: Array, alpha: Array, beta: Array) -> Array:
-    return alpha * np.tanh(beta * x)
+    return np.asarray(alpha * np.tanh(beta * x))
 
 
 @op("sigmoid", Elementwise("sigmoid(x)"))
@@ -88,7 +88,7 @@ def sigmoid(x: Array) -> Array:
 
 @op("sigmoid_hard", Elementwise("clip(alpha * x + beta, 0, 1)"))
 def sigmoid_hard(x: Array, alpha: Array, beta: Array) -> Array:
-    return np.clip(alpha * x + beta, 0, 1)
+    return np.asarray(np.clip(alpha * x + beta, 0, 1))
 
 
 @op("silu", Elementwise("x * sigmoid(x)"))
@@ -98,7 +98,7 @@ def silu(x: Array) -> Array:
 
 @op("softplus", Elementwise("log(1 + exp(x))"))
 def softplus(x: Array) -> Array:
-    return np.maximum(x, 0) + np.log1p(np.exp(-abs(x)))
+    return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-abs(x))))
 
 
 @op("softplus_parametric", Elementwise(axis=lambda call: 1, expansion=by_channel("alpha * log(1 + exp(beta * x))")))

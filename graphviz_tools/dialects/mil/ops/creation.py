@@ -92,7 +92,7 @@ def one_hot(
 
 def _rng(call: Call, seed: Number) -> np.random.Generator:
     """An op's own seed picks another stream of the run's. No device's numbers are reproduced."""
-    return np.random.default_rng([call.rng().integers(2**63), whole(seed) % 2**32])
+    return np.random.default_rng([int(call.rng().integers(2**63)), whole(seed) % 2**32])
 
 
 @op("random_uniform", Generator())

@@ -87,7 +87,7 @@ def _real_div_formula(site: Site) -> Expr:
 def real_div(call: Call, x: Array, y: Array) -> Array:
     if _is_integer(x, y) and call.result.is_integer:
         _check_divisor(call, x, y)
-        return (x - np.fmod(x, y)) // y
+        return np.asarray((x - np.fmod(x, y)) // y)
     return x / y
 
 

@@ -101,13 +101,13 @@ class Attention(Family):
     exact = True
 
     def depends(self, call: Call, cells: Array, result: int = 0) -> Masks:
-        rows, columns = cells.any(-1, keepdims=True), cells.any(-2, keepdims=True)
+        rows, columns, heads = (cells.any(axes, keepdims=True) for axes in (-1, -2, (-2, -1)))
         masks = super().depends(call, cells)
         for param, lanes in (
             ("query", rows),
             ("attn_mask", rows),
             ("value", columns),
-            ("key", rows.any(-2, keepdims=True)),
+            ("key", heads),
         ):
             if param in call.args:
                 shape = call[param].shape

@@ -131,7 +131,7 @@ def _l2_norm_formula(site: Site) -> Expr | Sequence[Expr]:
 
 @op("l2_norm", Lanes(_l2_norm_formula, lambda call: _last_three(call["x"].ndim)))
 def l2_norm(x: Array, epsilon: Number = 1e-6) -> Array:
-    return x / np.sqrt((x * x).sum(_last_three(x.ndim), keepdims=True) + epsilon)
+    return np.asarray(x / np.sqrt((x * x).sum(_last_three(x.ndim), keepdims=True) + epsilon))
 
 
 @op("local_response_norm", Lanes(axes=lambda call: [1]))

@@ -37,7 +37,7 @@ class Recurrent(Family):
     exact = True
 
     def depends(self, call: Call, cells: Array, result: int = 0) -> Masks:
-        entries = cells.any((0, 2) if result == 0 else 1)[:, None]
+        entries = np.expand_dims(cells.any((0, 2) if result == 0 else 1), -1)
         by_entry = (param for param in ("x", "initial_h", "initial_c") if param in call.args)
         return super().depends(call, cells) | {param: np.broadcast_to(entries, call[param].shape) for param in by_entry}
 

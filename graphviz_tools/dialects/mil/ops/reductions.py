@@ -154,7 +154,7 @@ def argsort(x: Array, axis: Number = -1, ascending: Number = False) -> Array:
     axis = axis_in(axis, x.ndim)
     if ascending:
         return np.argsort(x, axis, kind="stable")
-    return x.shape[axis] - 1 - np.flip(np.argsort(np.flip(x, axis), axis, kind="stable"), axis)
+    return np.asarray(x.shape[axis] - 1 - np.flip(np.argsort(np.flip(x, axis), axis, kind="stable"), axis))
 
 
 @op("topk", Lanes(axes=given_axis))

@@ -18,7 +18,7 @@ from .table import along, at_least, first_cell, one_of, op, showing
 
 def _mirrored(cells: Array, period: int, turn: int) -> Array:
     within = cells % max(period, 1)
-    return np.minimum(within, turn - within)
+    return np.asarray(np.minimum(within, turn - within))
 
 
 _PADDING: dict[str, Callable[[Array, int], Array]] = {
@@ -49,9 +49,9 @@ class Sampling(Family):
         for param in call.args.keys() & self.placed_by:
             shape = call[param].shape
             if param == "coordinates":
-                used = cells.any(1)[..., None]
+                used = np.expand_dims(cells.any(1), -1)
             else:
-                used = along(cells.any(tuple(range(1, cells.ndim))), 0, len(shape))
+                used = along(np.asarray(cells.any(tuple(range(1, cells.ndim)))), 0, len(shape))
             masks[param] = unbroadcast(np.broadcast_to(used, (len(cells), *shape[1:])), shape)
         return masks
 
@@ -129,7 +129,7 @@ def _corners(boxes: Array, box_coordinate_mode: Word) -> Array:
 def _box_positions(corners: Array, count: int, sampling_mode: Word) -> Array:
     """[box, count]. A box whose corners are swapped is read backwards."""
     first, extent = corners[:, :1], corners[:, 1:] - corners[:, :1]
-    return first + np.sign(extent) * positions(abs(extent) + 1, count, sampling_mode).clip(0, abs(extent))
+    return np.asarray(first + np.sign(extent) * positions(abs(extent) + 1, count, sampling_mode).clip(0, abs(extent)))
 
 
 def _boxes(call: Call) -> tuple[Array, Array]:

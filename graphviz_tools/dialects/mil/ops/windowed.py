@@ -224,7 +224,7 @@ def avg_pool(
     ceil_mode: Number = False,
     exclude_padding_from_average: Number = False,
 ) -> Array:
-    return pool(x, _pool_window(call), np.add, 0) / _divisors(call).astype(x.dtype)
+    return np.asarray(pool(x, _pool_window(call), np.add, 0) / _divisors(call).astype(x.dtype))
 
 
 @op("l2_pool", Pooling(_POOL_FORMULA, window=_pool_window, contribution=lambda call, cells, at: cells * cells))
