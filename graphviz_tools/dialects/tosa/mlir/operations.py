@@ -25,7 +25,7 @@ _LABEL = re.compile(r"\^\w+")
 _NEXT_REGION = re.compile(r"(?:else|do)\b")
 _ELLIPSIS = re.compile(r"\.{3,}|…|\[\.\.\.\]")
 _FOREIGN_PART = re.compile(
-    rf'(?P<end>{RESULTS}|(?:func\.|util\.)?return\b|(?<![!#\w.])tosa\.\w+\s|"\w+\.[\w.]+"\s*\(|\n\s*+\w+\.\w+\s|\bloc\()'
+    rf'(?P<end>{RESULTS}|(?:func\.|util\.)?return\b|(?<![!#\w.])tosa\.\w+\s|"\w+\.[\w.]+"\s*\(|\n\s*+\w+\.[\w.]++(?=[\s(])|\bloc\()'
     rf"|{STRING}|//.*|(?P<value>{_VALUE.pattern})|(?P<types>->|\s:\s|\b(?:in)?to\b)|[(\[{{}}\])]"
 )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ....core.definitions import Function, OpDef
+from ....core.errors import EvalError
 from ....core.families import Family
 from ....core.sites import Call, Site
 from ..details import details_of
@@ -36,10 +37,14 @@ class Operator(OpDef):
 
     def apply(self, call: Call) -> tuple[Any, ...]:
         is_batched = call.inputs is not None and call.inputs.batched
-        if call.op in details_of(call.program).checked_late and not (is_batched or self.is_control_flow):
-            for message in _broken(Facts(call, self.signature), (ranks_and_sizes, *self.rules)):
-                call.report("invalid", message)
-        return super().apply(call)
+        if call.op not in details_of(call.program).checked_late or is_batched or self.is_control_flow:
+            return super().apply(call)
+        broken = list(_broken(Facts(call, self.signature), (ranks_and_sizes, *self.rules)))
+        call.reports += [("invalid", message) for message in broken]
+        try:
+            return super().apply(call)
+        except call.program.MALFORMED as error:
+            raise (EvalError(" ".join(broken)) if broken else error) from None
 
 
 OPS: dict[str, Operator] = {}

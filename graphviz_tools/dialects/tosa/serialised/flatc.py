@@ -15,7 +15,7 @@ from .schema import SCALARS, Field, Schema, schema_for, tag_key, unknown_version
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 # Strings, comments, the bars of a web page's table, bare words, and commas before a closing bracket.
-_NOT_PLAIN = re.compile(rf"{_STRING}|//.*|\||(?<![\w.])[A-Za-z_]\w*|,(?=[\s|]*+[\]}}])")
+_NOT_PLAIN = re.compile(rf"{_STRING}|//.*|\||(?<![\w.])[A-Za-z_]\w*|,(?=(?:[\s|]++|//.*+)*+[\]}}])")
 _BRACKETS = re.compile(rf"{_STRING}|[\[\]{{}}]")
 _JSON_WORDS = ("true", "false", "null")
 _NOT_NEEDED = (
