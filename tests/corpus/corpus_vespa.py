@@ -77,3 +77,26 @@ def test_a_missing_feature_is_unknown_and_named():
     with pytest.raises(gt.EvalError, match=r"match-features \{\n    bm25\(url\)\n\}"):
         trace["second-phase"]
     assert [each.op for each in trace.findings if each.severity != "note"] == ["bm25(url)"]
+
+
+@pytest.mark.parametrize(
+    "case", [each for each in CASES if isinstance(each["expected"], str)], ids=lambda case: case["name"]
+)
+def test_a_tensors_type_is_known_without_a_run(case):
+    text = case["expression"]
+    for name, value in case["inputs"].items():
+        text = text.replace(name, f"({re.sub(r':[0-9A-F]+$', ':[0,0,0]', str(value))})")
+    assert str(gt.loads(text, dialect="vespa").types["score"]) == expected_tensor(case["expected"])[0]
+
+
+def test_the_sample_ranker_exported_and_loaded_back(tmp_path):
+    samples = CORPUS / "samples"
+    program = gt.load(samples / "ranker_stripped.mil.txt")
+    expected = np.load(samples / "ranker_expected_fp32.npz")
+    for inputs in (None, samples / "ranker_candidates.csv"):
+        gt.export(program, tmp_path / "ranker.profile", inputs=inputs)
+        back = gt.load(tmp_path / "ranker.profile")
+        assert back.sub_scores == list(program.labels.values())
+        trace = gt.run(back, samples / "ranker_candidates.csv")
+        for name, label in program.labels.items():
+            np.testing.assert_array_equal(trace[label], expected[name].ravel(), err_msg=label)

@@ -14,12 +14,14 @@ from .results.review import entry_text
 
 def describe(site: Site, row: int | None) -> Description:
     if site.op.kind == "tree":
-        facts = _path(site, row or 0) if isinstance(site, Call) else {}
-        return Description(f"tree with {options_of(site)['tree']}", facts)
-    if site.op.kind == "trees":
+        if not isinstance(site, Call):
+            return Description(f"tree with {options_of(site)['tree']}")
+        facts = _path(site, row or 0)
+        return Description(", ".join(text for key, text in facts.items() if key != "leaf"), facts)
+    if site.op.kind == "trees" and not isinstance(site, Call):
         return Description(f"{site.op.type}: sum of {counted(sum(1 for _ in site.op.reads()), 'tree')}")
     if site.op.kind == "function":
-        return Description(site.op.type, _reported(site, row or 0) if isinstance(site, Call) else {})
+        return Description(facts=_reported(site, row or 0)) if isinstance(site, Call) else Description(site.op.type)
     return Description()
 
 
@@ -31,7 +33,7 @@ def _entry(column: Column, row: int) -> Entry:
 def _path(call: Call, row: int) -> dict[str, str]:
     features, operands = in_order(call.args), in_order(call.op.args)
     has_rows = any(map(shape_of, features))
-    facts = {}
+    facts: dict[str, str] = {}
     for node, hits in options_of(call)["tree"].visits(features):
         if (row if has_rows else 0) not in hits:
             continue

@@ -1,5 +1,6 @@
 """Lays terms out as the ops of a Program."""
 
+import functools
 import itertools
 from collections.abc import Mapping, Sequence
 
@@ -12,7 +13,7 @@ from ....core.program import Program
 from ....core.source import Text
 from ....core.types import Type
 from ..names import PHASES, generated_name
-from ..ops.columns import Column, as_column, column_of
+from ..ops.columns import UNKNOWN, Column, as_column
 from ..ops.options import arguments
 from ..ops.scalars import SCALARS, string_hash
 from ..ops.trees import Split
@@ -27,6 +28,7 @@ from .inheritance import Ranking
 from .resolving import RERANK_COUNT, Resolver
 from .terms import Term, in_order, settle_numbers
 
+_NUMBER = Type("fp64", text="double")
 _NATIVE_RANK = Body(Place.whole("nativeRank", "Vespa's default first phase"), False)
 
 
@@ -89,13 +91,14 @@ def _program(
         function=ranking.name,
         functions=(ranking.name,),
         findings=(*(each for each in findings if each.op in (None, *inputs)), *problems),
-        defaults={name: Literal(type_, assumed.get(name, column_of([None], ()))) for name, type_ in inputs.items()},
+        defaults={name: Literal(type_, assumed.get(name, UNKNOWN)) for name, type_ in inputs.items()},
         declared_sub_scores=dict.fromkeys(term.name for term in statements if term.spelling == "function"),
         declared_score=outputs[-1].name,
         details={"facts": facts},
     )
 
 
+@functools.cache
 def _declared(layout: TensorType | None) -> Type:
     """The rank is left open: a value has an entry for each hit, or is one alone."""
     if layout is None:
@@ -108,14 +111,13 @@ def _declared(layout: TensorType | None) -> Type:
 def _operand(term: Term) -> Operand:
     if term.kind not in ("number", "string"):
         return term.name
-    value = np.asarray(term.options["value"])
-    return Literal(Type(Type.of(value).element, text="double" if term.kind == "number" else ""), value)
+    return Literal(_NUMBER if term.kind == "number" else Type("string"), np.asarray(term.options["value"]))
 
 
 def _op(term: Term, listing: "_Listing") -> Op:
     type_ = _declared(term.type)
     if term.kind == "constant":
-        type_ = Type("fp64", text="double") if term.type == DOUBLE else type_
+        type_ = _NUMBER if term.type == DOUBLE else type_
         args = arguments(term.kind, [Literal(type_, load=term.options["read"])], {})
     else:
         args = arguments(term.kind, list(map(_operand, term.operands)), term.options)

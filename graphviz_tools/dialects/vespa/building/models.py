@@ -82,7 +82,7 @@ def _dumped_node(node: Mapping[str, Any]) -> _Fork | float:
 
 def _saved(data: Any, path: Path) -> Model:
     """XGBoost's own format, in which a tree is a set of arrays and the model has a base score."""
-    learner = data["learner"] if isinstance(data, Mapping) else {"gradient_booster": {"model": {"trees": data}}}
+    learner: Any = data["learner"] if isinstance(data, Mapping) else {"gradient_booster": {"model": {"trees": data}}}
     names: Sequence[str] = learner.get("feature_names") or ()
     if (listing := path.with_name(f"{path.stem}-features.txt")).is_file():
         lines = map(str.strip, Source(path=listing).text.content.splitlines())
@@ -91,7 +91,7 @@ def _saved(data: Any, path: Path) -> Model:
     def read_tree(arrays: Mapping[str, Any]) -> tuple[Tree, list[str]]:
         def read_node(at: int) -> _Fork | float:
             if arrays["left_children"][at] == -1:
-                return float(arrays["split_conditions"][at])
+                return float(arrays["base_weights"][at])
             index = arrays["split_indices"][at]
             feature = str(names[index]) if names else _xgboost_feature(index)
             children = (arrays[side][at] for side in ("left_children", "right_children"))

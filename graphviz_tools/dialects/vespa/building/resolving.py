@@ -94,17 +94,17 @@ class Resolver:
         self._inlined += scope.is_inlined
         if self._inlined > limits.expanded_ops:
             limits.check("expanded_ops", self._inlined, f"What the functions in {scope.owner} expand to")
-        term: Term
-        if node.kind in ("feature", "call"):
-            term = yield (self._feature if node.kind == "feature" else self._call)(node, scope)
-            return term
-        operands, options = [], dict(node.options)
+        return {"feature": self._feature, "call": self._call}.get(node.kind, self._operation)(node, scope)
+
+    def _operation(self, node: Node, scope: _Scope) -> Nested[Term]:
+        operands: list[Term] = []
+        options = dict(node.options)
         for operand in node.operands:
             if operand.kind == "lambda":
                 options["function"], outer = yield self._lambda(operand, scope)
                 operands += outer
-            elif node.kind in ("max", "min") and operands and (term := self._extreme(node, operands[0], scope)):
-                return term
+            elif node.kind in ("max", "min") and operands and (reduced := self._extreme(node, operands[0], scope)):
+                return reduced
             else:
                 operands.append((yield self._term(operand, scope)))
         return self._built_in(node, scope, operands, options)
@@ -187,24 +187,21 @@ class Resolver:
 
     def _feature(self, node: Node, scope: _Scope) -> Nested[Term]:
         name = node.options["name"]
-        term: Term
         if isinstance(bound := scope.names.get(name), _Argument):
-            bound.term = bound.term or (yield self._term(bound.node, bound.scope))
-            return bound.term
+            term: Term = bound.term or (yield self._term(bound.node, bound.scope))
+            bound.term = term
+            return term
         if bound is not None:
             return bound
         if scope.names and "(" in name:
             name = substituted(name, lambda word: _word(word, scope))
         if self._arities.get(name):
-            term = yield self._call(Node("call", node.place, options={"name": name}), scope)
-            return term
+            return (yield from self._call(Node("call", node.place, options={"name": name}), scope))
         if target := name if name in self._arities else self._phase_behind(name):
-            term = yield self._name(target, scope)
-            return term
+            return (yield from self._name(target, scope))
         match parts_of(name):
             case (("xgboost" | "lightgbm") as kind, [file], ""):
-                term = yield self._model(kind, file, node, scope)
-                return term
+                return (yield from self._model(kind, file, node, scope))
             case "value", [number], "" if NUMBER.fullmatch(number):
                 return self._op("number", node, scope, (), value=float(number))
         return self.leaves.feature(name, node.place)

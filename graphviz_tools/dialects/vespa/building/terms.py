@@ -95,18 +95,14 @@ def settle_numbers(terms: Sequence[Term], phases: Iterable[Term]) -> None:
     """A phase gives a number, so what reaches it by arithmetic alone is one too, even if nothing declares that."""
     numbers = set(phases)
     for term in reversed(terms):
-        if term.kind in _GIVE_NUMBERS or (
-            term in numbers and (term.kind in SCALARS or term.kind in ("function", "in"))
-        ):
+        is_cellwise = term.kind in SCALARS or term.kind in ("function", "if", "in")
+        if term.kind in _GIVE_NUMBERS or (is_cellwise and term in numbers):
             numbers.update(term.operands)
-        elif term.kind == "if" and term in numbers:
-            numbers.update(term.operands[1:])
-            numbers.update(term.operands[:1] if term.type is None or term.type == DOUBLE else ())
     for term in terms:
         if term.type is None and not term.problem:
             infer(term)
-            if term.type is None and term in numbers and not term.problem:
-                term.type = DOUBLE
+        if term.type is None and not term.problem and term in numbers:
+            term.type = DOUBLE
 
 
 def lifted(parameters: Sequence[Term], body: Term, text: str) -> tuple[Lambda, list[Term]]:

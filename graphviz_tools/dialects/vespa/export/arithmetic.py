@@ -27,7 +27,7 @@ TEMPLATES = {
     "neg": "(-{0})",
     "not": "({0} == 0)",
     "pow": "pow({0}, {1})",
-    "round": "if(fabs(fmod({0}, 2)) == 0.5, 2 * floor(({0} / 2) + 0.5), if({0} < 0, ceil({0} - 0.5), floor({0} + 0.5)))",
+    "round": "if(fabs(fmod({0}, 1)) == 0.5, 2 * floor(({0} / 2) + 0.5), floor({0} + 0.5))",
     "select": "if({0}, {1}, {2})",
     "sign": "if({0} > 0, 1, if({0} < 0, -1, {0}))",
     "square": "pow({0}, 2)",

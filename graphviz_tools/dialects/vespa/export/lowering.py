@@ -53,8 +53,9 @@ class Lowering:
         return self._values.get(name) or self._constant(name)
 
     def _keep(self, name: str, value: Lowered | Refused) -> None:
-        is_function = name in self.names and isinstance(value, Lowered)
-        self._values[name] = self.sheet.define(self.names[name], value) if is_function else value  # type: ignore[arg-type]
+        if name in self.names and isinstance(value, Lowered):
+            value = self.sheet.define(self.names[name], value)
+        self._values[name] = value
 
     def _input(self, name: str, type_: Type, columns: Sequence[str]) -> Lowered:
         sizes = type_.shape
@@ -137,7 +138,7 @@ class Lowering:
         reasons: dict[Op, str] = {}
         try:
             expansion = site.definition.family.expansion
-            expr = expansion(site) if expansion and not result else site.formula(result)
+            expr = self._taken(expansion(site) if expansion and not result else site.formula(result), op.types[result])
             if (
                 op.blocks
                 or op.state
@@ -155,6 +156,16 @@ class Lowering:
         for _, name in op.reads():
             reasons |= before.reasons if isinstance(before := self._values.get(name), Refused) else {}
         return Refused(reasons)
+
+    def _taken(self, expr: Expr, result: Type) -> Expr:
+        """The branch of a select on a constant condition, so that the other need not be lowered at all."""
+        match expr:
+            case Apply("select", [Value(name), a, b]) if isinstance(condition := self.value(name), Lowered):
+                fixed = condition.constant
+                taken = None if fixed is None else a if fixed.all() else None if fixed.any() else b
+                if isinstance(taken, Value) and self._program.types[taken.name].shape == result.shape:
+                    return taken
+        return expr
 
     def _lowered(self, expr: Expr, result: Type) -> Lowered:
         if isinstance(expr, Const):

@@ -160,7 +160,7 @@ def gathered(sheet: Sheet, x: Lowered, indices: Lowered, axis: int) -> Lowered:
     table, labels = sheet.short(sheet.whole(x), 0), sheet.cells(indices)
     cells = np.empty(shape, object)
     for index in np.ndindex(shape):
-        label = sheet.short(labels[index[axis : axis + labels.ndim]])
+        label = sheet.short(str(labels[index[axis : axis + labels.ndim]]))
         address = (*index[:axis], f"(({label} + {x.shape[axis]}) % {x.shape[axis]})", *index[axis + labels.ndim :])
         cells[index] = cell_at(table, {at: address[at] for at in long_axes(x.shape)})
     return Lowered.spelled(cells, rows if indices.rows is None else axis + indices.rows)

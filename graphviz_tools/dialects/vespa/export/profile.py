@@ -67,7 +67,10 @@ def _header(program: Program, lowering: Lowering, functions: Sequence[str]) -> I
 
 def _body(program: Program, lowering: Lowering) -> list[str]:
     sheet, lines = lowering.sheet, []
-    for heading, wrapper, declared in (("inputs", "query", lowering.queries), ("constants", "constant", sheet.constants)):
+    for heading, wrapper, declared in (
+        ("inputs", "query", lowering.queries),
+        ("constants", "constant", sheet.constants),
+    ):
         used = sheet.reads(wrapper)
         if entries := [f"{wrapper}({name}) {text}" for name, text in declared.items() if name in used]:
             lines += [*_block(heading, entries), ""]

@@ -23,7 +23,7 @@ _REFERENCE = re.compile(r"(?<!attribute\()(?<!query\()\b[A-Za-z_]\w*+(?!\()")
 _ATOM = re.compile(r"\w+|\w+\(\w+\)")
 
 
-class Refusal(Exception):  # noqa: N818
+class Refusal(Exception):
     """Why an op cannot be lowered, as the end of a sentence about it."""
 
 

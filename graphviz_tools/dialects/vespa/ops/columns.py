@@ -15,6 +15,7 @@ from ..tensors.tensor import Tensor
 Column = Array | Tensor
 Entry = float | Tensor | None
 """None if it is unknown."""
+UNKNOWN: Column = np.ma.MaskedArray(np.nan, True)
 
 
 def shape_of(column: Column) -> tuple[int, ...]:
@@ -28,7 +29,7 @@ def holds_numbers(column: Column) -> bool:
 def data_of(column: Column) -> Array:
     """The entries, with anything at all where they are unknown."""
     if not isinstance(column, Tensor):
-        return np.asarray(np.ma.getdata(column))
+        return np.asarray(column)
     boxed = np.empty((), object)
     boxed[()] = column
     return boxed
@@ -90,3 +91,9 @@ def chosen(truth: Array, a: Column, b: Column, undecided: Array) -> Column:
     if data.dtype == object:
         return column_of(entries_of(with_unknown(data, unknown), data.shape), data.shape)
     return with_unknown(data, unknown)
+
+
+def filled(column: Column, fallback: Column, rows: int | None) -> Column:
+    """An entry for each of `rows` hits, taken from `fallback` where `column` is unknown."""
+    nowhere = np.zeros(rows or (), bool)
+    return chosen(nowhere | unknown_in(column), fallback, column, nowhere)

@@ -31,6 +31,7 @@ from .scalars import SCALARS
 from .trees import Tree
 
 Address = Sequence[tuple[str, str | None]]
+_ZERO: Column = np.zeros(())
 
 
 def compute(kind: str, operands: Sequence[Column], options: Any) -> Column:
@@ -72,7 +73,7 @@ def _if(condition: Column, a: Column, b: Column) -> Column:
 
 def _in(x: Column, *members: Column) -> Column:
     tests = (_cellwise("==", (x, member)) for member in members)
-    return functools.reduce(lambda found, test: _cellwise("||", (found, test)), tests, np.zeros(()))
+    return functools.reduce(lambda found, test: _cellwise("||", (found, test)), tests, _ZERO)
 
 
 def _extreme(x: Column, y: Column, aggregator: str, dimension: str) -> Column:
@@ -89,7 +90,7 @@ def _tree(*features: Column, tree: Tree) -> Column:
 
 
 def _sum_of_trees(*trees: Column) -> Column:
-    return functools.reduce(lambda total, tree: _cellwise("+", (total, tree)), trees, np.zeros(()))
+    return functools.reduce(lambda total, tree: _cellwise("+", (total, tree)), trees, _ZERO)
 
 
 def call_lambda(function: Lambda, *values: Column) -> Column:

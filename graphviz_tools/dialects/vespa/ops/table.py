@@ -12,7 +12,7 @@ from ....core.sites import Call
 from ....core.types import Array
 from ..results.facts import result_of
 from ..tensors.tensor import Tensor
-from .columns import Column, as_column, chosen, column_of, data_of, holds_numbers, unknown_in, with_unknown
+from .columns import UNKNOWN, Column, as_column, data_of, filled, holds_numbers, unknown_in, with_unknown
 from .families import AcrossHits, Branch, ByHit, Deciding, Reducing
 from .operations import ON_COLUMNS, ON_TENSORS, compute, normalized, reciprocal_ranks
 from .options import REST, in_order, options_of
@@ -46,12 +46,9 @@ def constant(x: Any) -> Any:
 @OPS.define("function", ByHit())
 def function(call: Call, x: Any) -> Column:
     """A function or a phase. Where its body is unknown, what Vespa reported for it stands in."""
-    body = _column(x)
     if call.inputs is None:
-        return body
-    everywhere = np.ones(() if call.inputs.rows is None else call.inputs.rows, bool)
-    stand_in = call.inputs.reported.get(call.op.name, column_of([None], ()))
-    return chosen(everywhere & ~unknown_in(body), body, stand_in, ~everywhere)
+        return _column(x)
+    return filled(_column(x), call.inputs.reported.get(call.op.name, UNKNOWN), call.inputs.rows)
 
 
 @OPS.define("random", ByHit())

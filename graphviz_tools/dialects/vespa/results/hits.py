@@ -10,6 +10,7 @@ from ....core.errors import InputError, LoadError
 from ....core.source import Source
 
 _FEATURE_FIELDS = ("rankfeatures", "summaryfeatures", "matchfeatures")
+_HIT_KEYS = {"id", "relevance", "source"}
 _GROUP_PREFIXES = ("group:", "grouplist:", "hitlist:")
 
 
@@ -74,11 +75,9 @@ def response_in(data: Any) -> Response | None:
 
 
 def _is_hit(node: Any) -> bool:
-    return (
-        isinstance(node, Mapping)
-        and ("relevance" in node or isinstance(node.get("fields"), Mapping))
-        and ("fields" in node or "id" in node)
-    )
+    if not isinstance(node, Mapping):
+        return False
+    return isinstance(node.get("fields"), Mapping) or {"id", "relevance"} <= node.keys() <= _HIT_KEYS
 
 
 def _listed(node: Mapping[str, Any], key: str) -> list[Any]:

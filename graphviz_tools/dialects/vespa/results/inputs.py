@@ -1,11 +1,12 @@
 """A program's inputs from a query's result, a dict or a table. What they lack is unknown, never 0."""
 
 import contextlib
+import dataclasses
 import difflib
 import functools
 import os
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ import numpy as np
 from ....core.errors import InputError, LoadError, did_you_mean
 from ....core.findings import Finding, brief, counted
 from ....core.inputs import Inputs
+from ....core.numbers import number_text
 from ....core.program import Program
-from ..ops.columns import Column, chosen, column_of, data_of, holds_numbers, shape_of, unknown_in, with_unknown
-from ..syntax.features import features_in, parts_of
+from ..ops.columns import UNKNOWN, Column, column_of, data_of, filled, shape_of, unknown_in, with_unknown
+from ..syntax.features import features_in
 from ..syntax.scanner import Place
 from ..tensors.types import DOUBLE, stored_as
 from .facts import RESULT, Result, facts_of
@@ -23,20 +25,21 @@ from .hits import Response, json_in, response_in
 from .values import read_column, read_entry
 
 _ID_COLUMNS = ("id", "documentid", "doc_id")
+_RELEVANCE = "the relevance"
 _IGNORED = "vespa.summaryFeatures.cached"
 
 
 def read_inputs(program: Program, given: Any) -> Any:
-    """A path that is not JSON is given back, for `tables` to read."""
+    """None, and a path that is not JSON, are given back for `tables` to deal with."""
     data = json_in(given)
-    if isinstance(data, str | os.PathLike):
+    if isinstance(data, str | os.PathLike | None):
         return data
     if (response := response_in(data)) is not None:
         return _from_response(program, response)
     if hasattr(data, "columns"):
         return _from_table(program, data)
-    if data is None or isinstance(data, Mapping):
-        return _from_mapping(program, data or {})
+    if isinstance(data, Mapping):
+        return _from_mapping(program, data)
     names = list(program.inputs)
     if isinstance(data, list | tuple) and data and all(isinstance(each, Mapping) for each in data):
         keys = dict.fromkeys(key for each in data for key in each)
@@ -62,16 +65,20 @@ def _spelling(key: str) -> str:
     return key
 
 
-def _value_named(program: Program, key: object, by_field: bool = True) -> str | None:
-    """The input, function or phase that a key means. With `by_field`, `price` may stand for `attribute(price)`."""
-    name = _spelling(str(key))
-    wrapped = [f"{wrapper}({name})" for wrapper in ("attribute", "query", "constant")] if by_field else []
-    for each in (str(key), f"rankingExpression({name})", name, *wrapped):
+def _value_named(program: Program, key: str) -> str | None:
+    """The input, function or phase that a key spells."""
+    for each in (key, f"rankingExpression({_spelling(key)})", _spelling(key)):
         if program.knows(each):
-            op = program.producers.get(found := program.resolve(each))
+            op = program.producers.get(name := program.resolve(each))
             if op is None or op.kind == "function":
-                return found
+                return name
     return None
+
+
+def _field_named(program: Program, key: str) -> str | None:
+    """The input that a bare name stands for, as `price` does for `attribute(price)`."""
+    wrapped = (f"{wrapper}({key})" for wrapper in ("attribute", "query", "constant"))
+    return next((name for name in wrapped if name in program.body.params), None)
 
 
 def _from_response(program: Program, response: Response) -> Inputs:
@@ -85,7 +92,7 @@ def _from_response(program: Program, response: Response) -> Inputs:
     nulls = {}
     for row, hit in enumerate(hits):
         for key, value in hit.features.items():
-            if name := _value_named(program, key, by_field=False):
+            if name := _value_named(program, str(key)):
                 if value is None:
                     nulls[name] = value = np.nan
                 entries.setdefault(name, [None] * len(hits))[row] = read_entry(facts, name, value)
@@ -94,9 +101,9 @@ def _from_response(program: Program, response: Response) -> Inputs:
         findings.append(Finding("assumed", read_as_nan[0], message, "note"))
     findings += _wrong_profile(program, {_spelling(str(key)) for hit in hits for key in hit.features})
     columns = {name: column_of(each, (len(hits),)) for name, each in entries.items()}
-    relevance = column_of([read_entry(facts, "relevance#", hit.relevance) for hit in hits], (len(hits),))
-    ids = _distinct([hit.id for hit in hits])
-    return _assembled(program, columns, findings, ids, "id", Result(relevance, response.total_count))
+    relevance = column_of([read_entry(facts, _RELEVANCE, hit.relevance) for hit in hits], (len(hits),))
+    inputs = _assembled(program, columns, findings, len(hits), Result(relevance, response.total_count))
+    return dataclasses.replace(inputs, ids=_distinct([hit.id for hit in hits]), id_name="id")
 
 
 def _wrong_profile(program: Program, reported: set[str]) -> list[Finding]:
@@ -124,7 +131,7 @@ def _distinct(ids: Sequence[str]) -> tuple[str, ...]:
 
 
 def _from_mapping(program: Program, given: Mapping[Any, Any]) -> Inputs:
-    columns, extra = _columns(program, list(given.items()))
+    columns, extra = _columns(program, [(str(key), value) for key, value in given.items()])
     absent = [name for name in program.inputs if name not in columns]
     for key in extra:
         if not columns or difflib.get_close_matches(key, absent, cutoff=0.85):
@@ -135,51 +142,53 @@ def _from_mapping(program: Program, given: Mapping[Any, Any]) -> Inputs:
 def _from_table(program: Program, frame: Any) -> Inputs:
     if not len(frame):
         raise InputError("The table has no rows.")
+    facts = facts_of(program)
     named = [(str(key), frame.iloc[:, at]) for at, key in enumerate(frame.columns)]
     columns, extra = _columns(program, named)
     spare = {key: series for key, series in named if key in extra}
-    texts = [key for key, series in spare.items() if series.dtype.kind in "OU" and series.map(type).eq(str).all()]
+    texts = [key for key, series in spare.items() if all(isinstance(cell, str) for cell in series)]
     id_name = next((key for key in spare if key.lower() in _ID_COLUMNS), next(iter(texts), None))
     ids = tuple(frame.index.tolist() if id_name is None else spare.pop(id_name).tolist())
-    result = None
-    if "relevance" in spare:
-        result = Result(read_column(facts_of(program), "relevance#", spare.pop("relevance")), None)
-    if not columns and len(program.inputs) == 1 and facts_of(program).types[name := next(iter(program.inputs))]:
-        # The columns are the cells of the only input, in order.
-        numeric = [spare.pop(key) for key in list(spare) if key not in texts]
-        columns = {
-            name: read_column(
-                facts_of(program), name, np.squeeze(np.array(numeric, float).T, () if len(numeric) != 1 else 1)
-            )
-        }
+    if not columns and len(program.inputs) == 1:
+        columns = _cells_in_order(program, [spare.pop(key) for key in list(spare) if key not in texts])
     if not columns and program.inputs:
         raise InputError(f"No column of the table ({brief(key for key, _ in named)}) is a feature. {_wants(program)}")
+    result = Result(read_column(facts, _RELEVANCE, spare.pop("relevance")), None) if "relevance" in spare else None
+    inputs = _assembled(program, columns, _unused(list(spare)), len(frame), result)
     is_numbered = ids == tuple(range(len(frame)))
-    name = id_name or frame.index.name
-    return _assembled(program, columns, _unused(list(spare)), None if is_numbered else ids, name, result, len(frame))
+    return inputs if is_numbered else dataclasses.replace(inputs, ids=ids, id_name=id_name or frame.index.name)
 
 
-def _columns(program: Program, given: Sequence[tuple[Any, Any]]) -> tuple[dict[str, Column], list[str]]:
+def _cells_in_order(program: Program, series: Sequence[Any]) -> dict[str, Column]:
+    """A program's only input, from as many columns as it has cells."""
+    facts, (name,) = facts_of(program), program.inputs
+    layout = facts.types[name]
+    if layout is None or len(layout.indexed) != 1 or layout.mapped or layout.block_cells != len(series):
+        return {}
+    return {name: read_column(facts, name, list(zip(*series, strict=True)))}
+
+
+def _columns(program: Program, given: Sequence[tuple[str, Any]]) -> tuple[dict[str, Column], list[str]]:
     """The values that the program reads or computes, and the keys that it has no use for."""
     facts = facts_of(program)
+    meanings = [(_value_named(program, key), _field_named(program, key)) for key, _ in given]
+    # A function may have the name of a field. Among other fields, the key means the field.
+    lists_fields = any(field and not value for value, field in meanings)
     columns: dict[str, Column] = {}
     extra = []
-    for key, value in given:
-        if (name := _value_named(program, key)) is None:
-            if program.knows(str(key)):
+    for (key, cells), (value, field) in zip(given, meanings, strict=True):
+        if (name := field if field and lists_fields else value) is None:
+            if program.knows(key):
                 raise InputError(f"{key} is not an input. To change it, use overrides=.")
-            extra += [str(key)] * (_spelling(str(key)) not in (*facts.listed, _IGNORED))
-        elif name in columns:
+            if _spelling(key) not in (*facts.listed, _IGNORED):
+                extra.append(key)
+            continue
+        if name in columns:
             raise InputError(f"{name} is given twice, the second time as {key!r}.")
-        else:
-            columns[name] = column = read_column(facts, name, value)
+        columns[name] = column = read_column(facts, name, cells)
+        if name == f"attribute({key})" and facts.fields.get(key) == "float":
             # A document's field, unlike a feature's value, has yet to be stored in the field's type.
-            if (
-                parts_of(name)[:2] == ("attribute", [key])
-                and facts.fields.get(key) == "float"
-                and holds_numbers(column)
-            ):
-                columns[name] = with_unknown(stored_as("float", data_of(column)), unknown_in(column))
+            columns[name] = with_unknown(stored_as("float", data_of(column)), unknown_in(column))
     return columns, extra
 
 
@@ -191,37 +200,29 @@ def _unused(keys: Sequence[str]) -> list[Finding]:
 def _assembled(
     program: Program,
     columns: Mapping[str, Column],
-    findings: list[Finding],
-    ids: tuple[Hashable, ...] | None = None,
-    id_name: str | None = None,
-    result: Result | None = None,
+    findings: Sequence[Finding],
     rows: int | None = None,
+    result: Result | None = None,
 ) -> Inputs:
     lengths = {shape_of(column)[0]: name for name, column in columns.items() if shape_of(column)}
     if len(lengths) > 1:
         listed = brief(f"{counted(length, 'value')} for {name}" for length, name in lengths.items())
         raise InputError(f"Each feature needs one value, or one for each hit, but there are {listed}.")
-    rows = len(ids) if ids else next(iter(lengths), rows)
-    if rows == 0:
+    if (rows := next(iter(lengths), rows)) == 0:
         raise InputError("There are no hits.")
-    nowhere, nothing = np.zeros(rows or (), bool), column_of([None], ())
-    defaults, arrays, assumed = facts_of(program).assumed, {}, []
-    for name in program.inputs:
-        column = columns.get(name, nothing)
-        arrays[name] = chosen(nowhere | unknown_in(column), defaults.get(name, nothing), column, nowhere)
-        if name in defaults and unknown_in(column).any():
-            assumed.append(name)
-    findings = [*findings, *(_assumed(program, name) for name in assumed)]
+    defaults = facts_of(program).assumed
+    given = {name: columns.get(name, UNKNOWN) for name in program.inputs}
+    arrays = {name: filled(column, defaults.get(name, UNKNOWN), rows) for name, column in given.items()}
+    assumed = [_assumed(program, name) for name in defaults if unknown_in(given[name]).any()]
     reported: dict[str, Any] = {name: column for name, column in columns.items() if name not in arrays}
     if result is not None:
         reported[RESULT] = result
-    return Inputs(arrays, rows, ids, id_name, findings=tuple(findings), reported=reported)
+    return Inputs(arrays, rows, findings=(*findings, *assumed), reported=reported)
 
 
 def _assumed(program: Program, name: str) -> Finding:
     facts = facts_of(program)
-    value = (
-        f" {float(data_of(facts.assumed[name])):g}" if facts.types[name] == DOUBLE and name not in facts.strings else ""
-    )
-    message = f"{name} is not given, so its declared default{value} is assumed. The query may have set another."
+    is_number = facts.types[name] == DOUBLE and name not in facts.strings
+    default = f"default {number_text(facts.assumed[name])}" if is_number else "default"
+    message = f"{name} is not given, so its declared {default} is assumed. The query may have set another."
     return Finding("assumed", name, message, "note")

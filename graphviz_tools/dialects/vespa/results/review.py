@@ -1,17 +1,18 @@
 """Checks a run against what Vespa reported: each function's value, and which phase explains each hit's relevance."""
 
+import itertools
 import math
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from ....core.errors import EvalError
-from ....core.findings import Finding, Severity, brief, counted
+from ....core.findings import Finding, brief, counted
 from ....core.inputs import Inputs
 from ....core.numbers import number_text
 from ....core.program import Program
 from ....core.types import Array
-from ..ops.columns import Column, Entry, column_of, data_of, entries_of, holds_numbers, unknown_in
+from ..ops.columns import UNKNOWN, Column, Entry, entries_of, holds_numbers
 from ..ops.table import NORMALIZERS
 from ..tensors.tensor import Tensor
 from ..tensors.types import DOUBLE
@@ -42,8 +43,11 @@ class Review:
         try:
             column: Column = self._value(name)
         except EvalError:
-            return column_of([None], ())
+            return UNKNOWN
         return column
+
+    def _entries(self, column: Column) -> list[Entry]:
+        return entries_of(column, self._shape)
 
     def _agree(self, ours: Entry, theirs: Entry) -> bool:
         if isinstance(ours, Tensor) and isinstance(theirs, Tensor):
@@ -63,26 +67,15 @@ class Review:
 
     def _functions(self) -> Iterator[Finding]:
         program, confirmed, taken = self._program, [], []
-        for name, op in program.ops.items():
-            if name not in self._inputs.reported:
-                continue
-            operand = op.args["x"]
-            body = self._column(operand) if isinstance(operand, str) else self._column(name)
-            pairs = list(
-                zip(*(entries_of(each, self._shape) for each in (body, self._inputs.reported[name])), strict=True)
-            )
+        for name in filter(self._inputs.reported.__contains__, program.ops):
+            body = program.ops[name].args["x"]
+            computed = self._entries(self._column(body if isinstance(body, str) else name))
+            pairs = list(zip(computed, self._entries(self._inputs.reported[name]), strict=True))
             if any(ours is None and theirs is not None for ours, theirs in pairs):
                 taken.append(name)
-            if name in self._edited:
-                continue
-            compared = [row for row, pair in enumerate(pairs) if None not in pair]
+            compared = [] if name in self._edited else [row for row, pair in enumerate(pairs) if None not in pair]
             if wrong := [row for row in compared if not self._agree(*pairs[row])]:
-                ours, theirs = map(entry_text, pairs[wrong[0]])
-                message = (
-                    f"{program.shown[name]} differs from what Vespa reported for {self._hits(wrong)}: first {ours} "
-                    f"against {theirs}. {self._likely_cause([name])}"
-                )
-                yield Finding("mismatch", name, message, "warning", rows=tuple(wrong))
+                yield self._differs(name, wrong, *pairs[wrong[0]])
             elif compared:
                 confirmed.append(program.shown[name])
         if confirmed:
@@ -93,6 +86,13 @@ class Review:
             yield Finding("reported", taken[0], message, "note", tuple(taken))
         yield from self._unreached(taken)
 
+    def _differs(self, name: str, rows: Sequence[int], ours: Entry, theirs: Entry) -> Finding:
+        message = (
+            f"{self._program.shown[name]} differs from what Vespa reported for {self._hits(rows)}: first "
+            f"{entry_text(ours)} against {entry_text(theirs)}. {self._likely_cause([name])}"
+        )
+        return Finding("mismatch", name, message, "warning", rows=tuple(rows))
+
     def _unreached(self, taken: Sequence[str]) -> Iterator[Finding]:
         """An edit cannot pass through a function that is not computed."""
         for name in taken:
@@ -101,7 +101,7 @@ class Review:
                     f"An edit reaches {self._program.shown[name]}, but other features behind it are unknown, so it "
                     "keeps the value that Vespa reported. Edit it directly, or supply those features."
                 )
-                yield Finding("stale", name, message, "warning")
+                yield Finding("stale", name, message, "warning", rows=tuple(range(self._shape[0])))
 
     def _likely_cause(self, names: Sequence[str]) -> str:
         assumed = [each.op for each in self._inputs.findings if each.kind == "assumed" and each.op]
@@ -110,46 +110,48 @@ class Review:
         return "Check that this is the rank profile, and the version of it, that the query ran."
 
     def _relevance(self, result: Result) -> Iterator[Finding]:
-        program = self._program
-        reported = entries_of(result.relevance, self._shape)
-        scores = {name: entries_of(self._column(name), self._shape) for name in program.outputs}
-        left = [row for row, relevance in enumerate(reported) if relevance is not None]
-        for name in reversed(program.outputs):
-            explained = {row for row in left if self._agree(scores[name][row], reported[row])}
-            if explained:
-                left = [row for row in left if row not in explained]
-                yield self._verdict(name, sorted(explained), "gives the relevance that Vespa reported for {}.")
-        for earlier, later in zip(program.outputs[-2::-1], program.outputs[:0:-1], strict=True):
-            if rows := self._rescaled(left, earlier, later, result):
-                left = [row for row in left if row not in rows]
-                yield self._verdict(
-                    earlier,
-                    sorted(rows),
-                    f"explains the relevance of {{}}. {program.shown[later]} did not rerank them, and Vespa shifted "
-                    "and scaled their scores to keep them below those that it did.",
-                )
-        if wrong := [row for row in left if scores[program.outputs[-1]][row] is not None]:
+        phases = self._program.outputs
+        reported = self._entries(result.relevance)
+        scores = {name: self._entries(self._column(name)) for name in phases}
+        left = {row for row, relevance in enumerate(reported) if relevance is not None}
+        for name in reversed(phases):
+            if rows := {row for row in left if self._agree(scores[name][row], reported[row])}:
+                left -= rows
+                yield self._verdict(name, sorted(rows), is_rescaled=False)
+        for earlier, later in reversed(list(itertools.pairwise(phases))):
+            if rows := self._rescaled(sorted(left), earlier, later, result):
+                left -= rows
+                yield self._verdict(earlier, sorted(rows), is_rescaled=True)
+        if wrong := sorted(row for row in left if scores[phases[-1]][row] is not None):
             yield self._unexplained(wrong, {name: each[wrong[0]] for name, each in scores.items()}, result)
 
-    def _verdict(self, phase: str, rows: Sequence[int], says: str) -> Finding:
-        message = f"{self._program.shown[phase]} {says.format(self._hits(rows))}"
-        return Finding("reported", phase, message, "note", (phase,), rows=tuple(rows))
+    def _verdict(self, phase: str, rows: Sequence[int], is_rescaled: bool) -> Finding:
+        shown, phases = self._program.shown, self._program.outputs
+        later = phases[phases.index(phase) + 1 :]
+        message = f"{shown[phase]} gives the relevance that Vespa reported for {self._hits(rows)}"
+        if is_rescaled:
+            message += ", once shifted and scaled as Vespa does to keep such hits below the reranked ones"
+        if later:
+            message += (
+                f". Vespa did not rerank {'it' if len(rows) == 1 else 'them'}, so {shown[later[0]]} played no part"
+            )
+        return Finding(
+            "skipped" if later else "reported", phase, f"{message}.", "note", (phase, *later), rows=tuple(rows)
+        )
 
     def _rescaled(self, left: Sequence[int], earlier: str, later: str, result: Result) -> set[int]:
         """The hits past the rerank count whose relevance is one rising line through their earlier scores."""
         column = self._column(earlier)
         if not holds_numbers(column) or not holds_numbers(result.relevance):
             return set()
-        scores, relevance = np.broadcast_to(data_of(column), self._shape), data_of(result.relevance)
-        usable = ~np.broadcast_to(unknown_in(column), self._shape) & np.isfinite(scores) & np.isfinite(relevance)
-        rows = [row for row in left if usable[row]]
-        past = [row for row in rows if row >= facts_of(self._program).rerank_counts[later]]
+        scores, relevance = (np.array(self._entries(each), float) for each in (column, result.relevance))
+        rows = [row for row in left if np.isfinite([scores[row], relevance[row]]).all()]
         # A query may set a lower count. Three points on a line, below all the other hits, show that it did.
         is_tail = len(set(scores[rows])) > 2 and 0 < rows[0] == self._shape[0] - len(rows)
-        return next(
-            (set(each) for each in (rows * is_tail, past) if each and self._is_line(scores[each], relevance[each])),
-            set(),
-        )
+        if is_tail and self._is_line(scores[rows], relevance[rows]):
+            return set(rows)
+        past = [row for row in rows if row >= facts_of(self._program).rerank_counts[later]]
+        return set(past) if past and self._is_line(scores[past], relevance[past]) else set()
 
     def _is_line(self, scores: Array, relevance: Array) -> bool:
         low, high = np.argmin(scores), np.argmax(scores)
@@ -160,21 +162,16 @@ class Review:
     def _unexplained(self, rows: Sequence[int], first: dict[str, Entry], result: Result) -> Finding:
         program, last = self._program, self._program.outputs[-1]
         gives = ", ".join(f"{program.shown[name]} gives {entry_text(entry)}" for name, entry in first.items())
-        relevance = entry_text(entries_of(result.relevance, self._shape)[rows[0]])
-        message = (
-            f"No phase gives the relevance of {self._hits(rows)}: Vespa first reported {relevance}, while {gives}."
-        )
-        normalizer = next(
-            (op for op in program.ops.values() if op.kind in NORMALIZERS and last in program.affects(op.name)), None
-        )
+        relevance = entry_text(self._entries(result.relevance)[rows[0]])
+        message = f"No phase gives the relevance of {self._hits(rows)}. For the first it is {relevance}, but {gives}."
+        across = [op.type for op in program.ops.values() if op.kind in NORMALIZERS and last in program.affects(op.name)]
         reranked = min(result.total_count or math.inf, facts_of(program).rerank_counts["global-phase"])
-        severity: Severity = "warning"
-        if normalizer and self._shape[0] < reranked:
-            severity = "note"
-            message += (
-                f" {normalizer.type} depends on all the hits that were reranked, up to {reranked:,}, and the result "
-                f"shows {self._shape[0]:,}. Ask for that many with hits= to check it."
+        if not across or self._shape[0] >= reranked:
+            return Finding(
+                "mismatch", last, f"{message} {self._likely_cause(program.outputs)}", "warning", rows=tuple(rows)
             )
-        else:
-            message += f" {self._likely_cause(program.outputs)}"
-        return Finding("mismatch", last, message, severity, rows=tuple(rows))
+        message += (
+            f" {across[0]} depends on all the hits that were reranked, up to {reranked:,}, and the result shows "
+            f"{self._shape[0]:,}. Ask for them all with hits= to check it."
+        )
+        return Finding("mismatch", last, message, "warning", rows=tuple(rows))

@@ -8,7 +8,7 @@ from ....core.findings import Finding
 from ....core.inputs import Inputs
 from ....core.limits import limits
 from ....core.program import Program
-from ..ops.columns import Column, chosen, column_of
+from ..ops.columns import UNKNOWN, Column, column_of, filled
 from ..ops.operations import ON_TENSORS
 from ..tensors.tensor import Tensor, checked_shape
 from ..tensors.types import DOUBLE, TensorType
@@ -26,8 +26,8 @@ def sample_inputs(program: Program, seed: int) -> Inputs:
     for name in program.inputs:
         layout = facts.types[name] or (DOUBLE if tensor_ops.isdisjoint(program.downstream([name])) else None)
         count = 1 if name.startswith(("query(", "constant(")) else _HITS
-        column = column_of([layout and _sample(layout, rng) for _ in range(count)], (count,))
-        arrays[name] = chosen(np.ones(_HITS, bool), facts.assumed.get(name, column), column, np.zeros((), bool))
+        column = column_of([_sample(layout, rng) if layout else None for _ in range(count)], (count,))
+        arrays[name] = filled(facts.assumed.get(name, UNKNOWN), column, _HITS)
     message = f"The inputs are random samples (seed {seed}). Pass a query's result to see real values."
     return Inputs(arrays, _HITS, sampled=True, findings=(Finding("sampled", None, message, "note"),))
 

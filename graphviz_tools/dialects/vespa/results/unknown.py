@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....core.errors import EvalError
-from ....core.findings import Finding, brief, counted
+from ....core.findings import Finding, Severity, brief, counted
 from ....core.inputs import Inputs
 from ....core.ops import Op, Operand
 from ....core.program import Program
@@ -60,7 +60,8 @@ def why_unknown(program: Program, inputs: Inputs, name: str, value: Reader) -> s
 def missing_findings(program: Program, inputs: Inputs, value: Reader) -> list[Finding]:
     """A warning for what the phases lack, and a note for what only other sub-scores do."""
     findings, named = [], set()
-    for names, is_output in ((program.outputs, True), (program.sub_scores, False)):
+    groups: dict[Severity, list[str]] = {"warning": program.outputs, "note": program.sub_scores}
+    for severity, names in groups.items():
         unknown = {name: hits for name in names if (hits := unknown_hits(value, name)).any()}
         missing = [name for name in missing_behind(program, inputs, value, list(unknown)) if name not in named]
         if missing:
@@ -72,7 +73,6 @@ def missing_findings(program: Program, inputs: Inputs, value: Reader) -> list[Fi
             )
             affects = tuple(name for name in program.watched if name in reached and unknown_hits(value, name).any())
             message = f"{subject} {_lacking(program, inputs, missing, unknown)}"
-            severity = "warning" if is_output else "note"
             findings.append(Finding("unknown", missing[0], message, severity, affects, rows=_rows(inputs, unknown)))
     return findings
 

@@ -141,8 +141,9 @@ class _Parser:
 
     def _named(self) -> Nested[Node]:
         scanner, here = self.scanner, self.scanner.since(self.scanner.position)
+        node: Node
         if word := scanner.take(_TYPED):
-            node: Node = yield self._typed(word, here)
+            node = yield self._typed(word, here)
             return node
         called = scanner.sees(_CALLED)
         is_own = bool(self._functions.get(called))

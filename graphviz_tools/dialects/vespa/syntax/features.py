@@ -6,7 +6,7 @@ from collections.abc import Callable
 from .scanner import NAME, STRING, Place, Scanner, unquoted
 
 _PIECE = re.compile(rf"{STRING.pattern}|#[^\n]*+|[\w@$.]++|\S")
-_OUTPUT = re.compile(r"(?:\.[\w@$]++)++", re.ASCII)
+_OUTPUT = re.compile(r"(?:\.\s*+[\w@$]++)++", re.ASCII)
 _WORD = re.compile(r"[\w@$]+")
 _FUNCTION = re.compile(r"rankingExpression\(([\w@$]+)\)")
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
@@ -16,7 +16,7 @@ def feature(scanner: Scanner) -> str:
     """`name[(arguments)][.output]` as results spell it: with no spaces, and a function by its bare name."""
     name = scanner.expect(NAME, "a rank feature")
     arguments = _arguments(scanner) if scanner.sees("(") else ""
-    spelled = name + ("" if arguments == "()" else arguments) + scanner.take(_OUTPUT)
+    spelled = name + ("" if arguments == "()" else arguments) + compact(scanner.take(_OUTPUT))
     function = _FUNCTION.fullmatch(spelled)
     return function[1] if function else re.sub(r"^onnxModel\(", "onnx(", spelled)
 

@@ -1,7 +1,8 @@
 """The parser of schemas and rank profiles. It keeps what ranking needs, and passes over all other settings."""
 
+import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +16,17 @@ from .literals import NUMBER, WrittenType, constant_tensor, read_literal, tensor
 from .scanner import NAME, STRING, Place, Scanner, unquoted
 
 FEATURE_LISTS = ("match-features", "summary-features")
+_PROFILE_WORDS = (
+    "function",
+    "macro",
+    "inputs",
+    "constants",
+    "rank-properties",
+    "rank-profile",
+    *PHASES,
+    *FEATURE_LISTS,
+)
+_SETTING = re.compile(rf"{STRING.pattern}|[^\s{{}},#]++(?:[ \t]*+,[ \t]*+[^\s{{}},#]++)*+")
 _WORD = re.compile(r"[A-Za-z_][\w.$-]*+", re.ASCII)
 _BRACES = re.compile(rf"{STRING.pattern}|#[^\n]*+|[{{}}\n]")
 _PATH = re.compile(rf"{STRING.pattern}|[^\s}}#]++")
@@ -91,7 +103,7 @@ def parse_schemas(text: Text) -> list[Schema]:
             schema.parents += _parents(scanner)
             for inner, inner_start in _items(scanner):
                 _schema_item(scanner, schema, inner, inner_start)
-        elif word in ("function", "macro", "inputs", "constants", "rank-properties", *PHASES, *FEATURE_LISTS):
+        elif word in _PROFILE_WORDS and word != "rank-profile":
             scanner.take(_WORD)
             profile = loose.profiles.setdefault("default", Profile("default", scanner.since(start)))
             _profile_item(scanner, loose, profile, word, start)
@@ -159,14 +171,14 @@ def _value(scanner: Scanner) -> Place:
     return _rest_of_line(scanner, scanner.last_end) if scanner.take(":") else _braced(scanner)
 
 
-def _skip(scanner: Scanner) -> None:
-    """Pass over a setting: its name and then a block or a value."""
-    while not (scanner.on_new_line or scanner.sees("{") or scanner.sees("}")) and scanner.take(_WORD):
+def _skip(scanner: Scanner, known: Container[str] = ()) -> None:
+    """Pass over a setting: its words, and then a block or a value. Text on one line goes on with a `known` word."""
+    while not scanner.on_new_line and scanner.sees(_WORD) not in known and (scanner.take(_WORD) or scanner.take(",")):
         pass
     if scanner.sees("{"):
         _braced(scanner)
-    elif not scanner.on_new_line:
-        _rest_of_line(scanner, scanner.last_end)
+    elif scanner.take(":") and not scanner.on_new_line:
+        scanner.take(_SETTING)
 
 
 def _parents(scanner: Scanner) -> list[Place]:
@@ -203,6 +215,7 @@ def _schema_item(scanner: Scanner, schema: Schema, word: str, start: int) -> Non
         name = scanner.expect(NAME, "a constant's name")
         schema.constants[name] = _constant_block(scanner, scanner.since(start))
     else:
+        _refuse_misspelt(scanner, word, start, ["rank-profile"])
         _skip(scanner)
 
 
@@ -241,7 +254,14 @@ def _profile_item(scanner: Scanner, schema: Schema, profile: Profile, word: str,
     elif word == "rank-profile":
         _profile(scanner, schema, f"{profile.name}.")
     else:
-        _skip(scanner)
+        _refuse_misspelt(scanner, word, start, _PROFILE_WORDS)
+        _skip(scanner, _PROFILE_WORDS)
+
+
+def _refuse_misspelt(scanner: Scanner, word: str, start: int, known: Sequence[str]) -> None:
+    """Passing over such a word would silently give another ranking."""
+    if meant := difflib.get_close_matches(word, known, n=1, cutoff=0.85):
+        raise scanner.text.error(start, f"there is no setting {word!r}. Did you mean {meant[0]!r}?")
 
 
 def _body(scanner: Scanner) -> Body:
@@ -331,8 +351,11 @@ def _constant_block(scanner: Scanner, place: Place) -> Declared:
 
 def _properties(place: Place, profile: Profile) -> None:
     """`query(w): 5.5` is the older way to give an input its default."""
-    for found in _PROPERTY.finditer(re.sub(r"(?m)^\s*#.*", "", place.content)):
+    for found in _PROPERTY.finditer(re.sub(r"(?m)^[ \t]*+#.*", "", place.content)):
         name, text = found[1] or found[2], unquoted(found[3])
-        value = Tensor.number(float(text)) if NUMBER.fullmatch(text) else text
-        if name not in profile.inputs or profile.inputs[name].value is None:
-            profile.inputs[name] = Declared(DOUBLE if isinstance(value, Tensor) else "string", place, value)
+        if name in profile.inputs and profile.inputs[name].value is not None:
+            continue
+        if NUMBER.fullmatch(text):
+            profile.inputs[name] = Declared(DOUBLE, place, Tensor.number(float(text)))
+        elif not text.startswith(("tensor", "{", "[")):
+            profile.inputs[name] = Declared("string", place, text)

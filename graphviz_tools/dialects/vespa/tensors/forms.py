@@ -42,7 +42,7 @@ def hex_cells(digits: str, layout: TensorType) -> Array:
         raise EvalError(f"These {len(digits):,} characters are not the hex form of a block of {layout}.")
     bits = np.frombuffer(bytes.fromhex(digits), f">u{size}").astype(f"u{size}")
     with np.errstate(invalid="ignore"):
-        return bits.view(_BY_SIZE[size]).astype(np.float64)
+        return np.asarray(bits.view(_BY_SIZE[size]), np.float64)
 
 
 def _is_addressed(data: Any) -> bool:

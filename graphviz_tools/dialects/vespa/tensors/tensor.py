@@ -127,7 +127,7 @@ class Placement:
     def add_cell(self, address: Mapping[str, str]) -> None:
         layout = self.layout
         if address.keys() != layout.sizes.keys():
-            raise EvalError(f"A cell of {layout} needs one label for each of {', '.join(layout.sizes)}.")
+            raise EvalError(f"A cell of {layout} needs one label for each of its dimensions, and no other.")
         place = self._block(tuple(address[name] for name in layout.mapped))
         for name, size in zip(layout.indexed, layout.shape, strict=True):
             if not re.fullmatch(r"[0-9]{1,18}", address[name]) or int(address[name]) >= size:
@@ -142,7 +142,7 @@ class Placement:
             raise EvalError(f"A block of {layout} needs one label for each of its mapped dimensions.")
         if count != layout.block_cells:
             raise EvalError(f"{layout} needs {layout.block_cells:,} cells here, not {count:,}.")
-        order = [layout.indexed.index(name) for name in written if name in layout.indexed] or None
+        order = [layout.indexed.index(name) for name in written or layout.indexed if name in layout.indexed]
         within = np.arange(count).reshape(layout.shape).transpose(order).ravel()
         self._places.append(within + count * self._block(tuple(address[name] for name in layout.mapped)))
 
