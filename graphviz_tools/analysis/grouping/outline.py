@@ -38,7 +38,8 @@ class Outline:
             is_handed_on = any(block.params and block.fed_by == edge.arg for block in blocks)
             if edge.source in self.sources and edge.target in self.sources and not is_handed_on:
                 self.sources[edge.target].append(edge.source)
-        self._sizes = size_nodes(program)
+        self.sizes = size_nodes(program)
+        """The nodes that do arithmetic on shapes."""
         self._prepared = prepared_weights(program)
         inputs, ops = list(program.body.params), self._block(program.body)
         self.is_flat = len(ops) <= (_READABLE_RANKER if program.labels else _READABLE)
@@ -98,7 +99,7 @@ class Outline:
                 items.append(Group("fold", fold.op.type, tuple(member.name for member in fold.members)))
             elif op.name in self.sources and op.name not in program.fold_of:
                 items.append(self._with_blocks(op))
-        return beside_users(items, self._sizes, self._prepared, self.sources)
+        return beside_users(items, self.sizes, self._prepared, self.sources)
 
     def _with_blocks(self, op: Op) -> Item:
         inner = [(block, [*block.params, *self._block(block)]) for block in op.blocks]

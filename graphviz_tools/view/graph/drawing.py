@@ -89,6 +89,8 @@ def draw(
             marks.get(box.id, ("",))[0], palette.WARNING if overlay.get("heat", {}).get(box.id, 0) > 0.5 else ""
         )
         parts += _body(box, box.id in pending, tone or (palette.ACCENT if box.id in lit else ""))
+        if tone:
+            parts += _corner_mark(box, tone)
         parts += _texts(box, labels.get(box.id, {}), box.id in pending)
     return Drawing(-_MARGIN, -_MARGIN, scene.width + 2 * _MARGIN, scene.height + 2 * _MARGIN, parts)
 
@@ -115,6 +117,11 @@ def _body(box: Box, is_pending: bool, tone: str) -> Iterator[Shape | Words]:
         yield from _wire(Wire("", "", [(left + width, middle), (box.x, middle)], False), False, False)
         yield Shape(_corners(left, middle - 9, width, 18), palette.LINE, palette.CANVAS, radius=9)
         yield Words(left + PADDING, middle + 4, box.stub, width - 2 * PADDING, palette.MUTED)
+
+
+def _corner_mark(box: Box, tone: str) -> Iterator[Shape | Words]:
+    yield Shape(_corners(box.x - 8, box.y - 8, 14, 14), tone, palette.PAPER, radius=7)
+    yield Words(box.x - 5, box.y + 2, _MARKS[tone].strip(), 8, tone)
 
 
 def _heading(box: Box, colour: str, room: float, baseline: float) -> Iterator[Words]:

@@ -18,8 +18,11 @@ MOST_BARS = 24
 _LONGEST_VALUE = 14
 
 
-def label_of(trace: Trace, node: str, row: int, baseline: Trace | None) -> Label:
-    """Empty while the node is pending. `baseline` is the same run in fp32, or before the user's edits."""
+def label_of(trace: Trace, node: str, row: int | None, baseline: Trace | None) -> Label:
+    """Empty while the node is pending. `baseline` is the same run in fp32, or before the user's edits.
+
+    `row` is None for a value that is no candidate's, such as a shape that happens to have a size for each.
+    """
     if node not in trace.program.types or not trace.reached(node):
         return {}
     value = trace.peek(node)
@@ -46,8 +49,8 @@ def _lacks_constant(trace: Trace, node: str) -> bool:
     return any(trace.failure(name) for name in names if name in program.constants)
 
 
-def _row_of(trace: Trace, value: Any, row: int) -> Any:
-    return row_part(value, trace.inputs, row) if isinstance(value, np.ndarray) else value
+def _row_of(trace: Trace, value: Any, row: int | None) -> Any:
+    return row_part(value, trace.inputs, row) if isinstance(value, np.ndarray) and row is not None else value
 
 
 def _shown(part: Any) -> Label:

@@ -186,7 +186,7 @@ class GraphModel:
     def _paint(self) -> Paint:
         is_open = self._open.__contains__
         layout = Layout(self._outline, self._faces, self._downward, self._stubbed, is_open, self._kept)
-        return Paint(self._program, *layout.scene())
+        return Paint(self._outline, *layout.scene())
 
     def _stride(self, node: str) -> Group | None:
         closed = itertools.dropwhile(self._open.__contains__, self._outline.parents.get(node, ()))

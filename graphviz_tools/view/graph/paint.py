@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ...analysis.grouping import Outline
 from ...core.findings import SEVERITIES, Finding
 from ...core.program import Program
 from ...engine.stepper import Breakpoint
@@ -17,10 +18,11 @@ _MOST_MARKS = 200
 
 
 class Paint:
-    def __init__(self, program: Program, scene: Scene, box_of: Mapping[str, str]) -> None:
-        self._program, self.scene, self.box_of = program, scene, box_of
+    def __init__(self, outline: Outline, scene: Scene, box_of: Mapping[str, str]) -> None:
+        self._program, self._sizes = outline.program, outline.sizes
+        self.scene, self.box_of = scene, box_of
         self.closed = [box for box in scene.boxes.values() if not box.open]
-        self._nested = [box for box in self.closed if box.face.node in program.owners]
+        self._nested = [box for box in self.closed if box.face.node in self._program.owners]
         self._labels: dict[str, tuple[object, Label]] = {}
         self._breakpoints: tuple[Sequence[Breakpoint], list[str]] = ((), [])
         self._overlay: tuple[Overlay | None, dict[str, Any] | None] = (None, None)
@@ -38,7 +40,7 @@ class Paint:
             node = self.scene.boxes[box].face.node
             key = run_key(trace, row, baseline), trace.born(node), baseline is not None and baseline.born(node)
             if box not in self._labels or self._labels[box][0] != key:
-                self._labels[box] = key, label_of(trace, node, row, baseline)
+                self._labels[box] = key, label_of(trace, node, None if node in self._sizes else row, baseline)
             if label := self._labels[box][1]:
                 labels[box] = label
         return labels

@@ -35,7 +35,7 @@ def _text(words: Words) -> ElementTree.Element:
     text = ElementTree.Element("text", x=f"{words.x:.1f}", y=f"{words.y:.1f}", fill=words.colour)
     text.text = printable(words.text)
     # The viewer's font is not known here, so each text is told its width.
-    if len(words.text) > 1:
+    if words.text:
         text.attrib |= {"textLength": f"{words.room:.1f}", "lengthAdjust": "spacingAndGlyphs"}
     if words.mono:
         text.set("font-family", _MONO)

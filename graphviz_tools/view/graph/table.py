@@ -6,7 +6,7 @@ from ...engine.trace import Trace
 from .. import palette
 from ..grids import cell_text
 from .drawing import Drawing, Shape, Words
-from .text import MONO_WIDTH, cut_end, text_width, wrapped
+from .text import MONO_WIDTH, cut_all, cut_end, text_width, wrapped
 
 _ROWS = 5
 _MOST_COLUMNS = 16
@@ -21,7 +21,7 @@ def with_table(graph: Drawing, trace: Trace) -> Drawing:
     if not columns or not (trace.program.labels or trace.program.score):
         return graph
     rows = range(min(count, _ROWS))
-    names = [cut_end(trace.inputs.row_name(row) if count == trace.inputs.rows else str(row), 24) for row in rows]
+    names = cut_all([trace.inputs.row_name(row) if count == trace.inputs.rows else str(row) for row in rows], 24)
     # The score and rank come last, and are the last to be left out.
     kept = columns if len(columns) <= _MOST_COLUMNS else [*columns[: _MOST_COLUMNS - 2], *columns[-2:]]
     left, top = graph.left + _MARGIN, graph.top + graph.height + _MARGIN

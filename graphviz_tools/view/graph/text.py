@@ -1,7 +1,7 @@
 """The room that text takes, and names cut to fit. The browser corrects for the theme's real font."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 FONT_SIZE = 11
 MONO_WIDTH = 0.6 * FONT_SIZE
@@ -52,6 +52,11 @@ def cut_names(lengths: Iterable[tuple[str, int]]) -> dict[str, str]:
                 del cuts[name]
         taken.update(claims)
     return short
+
+
+def cut_all(names: Sequence[str], length: int) -> list[str]:
+    short = cut_names((name, length) for name in names)
+    return [short[name] for name in names]
 
 
 def _cuts(name: str, length: int) -> Iterator[str]:

@@ -15,7 +15,7 @@ from ...core.findings import counted
 from ...core.numbers import is_numeric
 from ...core.types import Array
 from ...engine.trace import Trace
-from ..graph.text import cut_end, wrapped
+from ..graph.text import cut_all, wrapped
 from ..grids import cell_text
 from .figures import ACCENT, INK, MUTED, NAN, WARNING, add_axes, new_figure, plain
 from .values import BAR, draw_histogram, oddities, reals, trace_of
@@ -25,7 +25,7 @@ _MOST_COLUMNS = 24
 _ROW_INCHES, _COLUMN_INCHES, _HISTOGRAM_INCHES = 0.21, 0.92, 0.55
 
 
-def scores(trace: Trace, *, rows: Iterable[Any] | None = None, pins: Iterable[str] = ()) -> Figure:
+def scores(trace: Trace, *, rows: Iterable[Any] | int | None = None, pins: Iterable[str] = ()) -> Figure:
     """A column for each sub-score, with a bar for each of `rows`, which are by default the best few.
 
     Where that leaves candidates out, a histogram of them all stands above each column.
@@ -38,7 +38,8 @@ def scores(trace: Trace, *, rows: Iterable[Any] | None = None, pins: Iterable[st
     count = candidate_count(trace)
     ranks = columns.pop()[1] if columns[-1][0].role == "rank" else np.arange(count)
     best = np.argsort(reals(ranks), kind="stable")[:_ROWS]
-    chosen = list(best) if rows is None else [row_position(trace, row) for row in rows]
+    wanted = best if rows is None else [rows] if isinstance(rows, str | int) else rows
+    chosen = [row_position(trace, row) for row in wanted]
     left_out = len(columns) - _MOST_COLUMNS
     del columns[_MOST_COLUMNS - 1 : -1]
     heights = [_HISTOGRAM_INCHES] * (len(chosen) < count) + [_ROW_INCHES * max(len(chosen), 2)]
@@ -52,8 +53,10 @@ def scores(trace: Trace, *, rows: Iterable[Any] | None = None, pins: Iterable[st
         if top is not None:
             _draw_spread(top, values, "" if index else f"all {count:,}")
         _draw_bars(bars, values[chosen], ACCENT if column.role == "score" else BAR)
-        names = [plain(cut_end(trace.inputs.row_name(row), 24)) for row in chosen] if index == 0 else []
-        bars.set_yticks(range(len(names)), names, fontsize=8)
+        bars.set_yticks([])
+        if index == 0:
+            names = cut_all([trace.inputs.row_name(row) for row in chosen], 28)
+            bars.set_yticks(range(len(names)), [plain(name) for name in names], fontsize=8)
     if left_out > 0:
         figure.supxlabel(f"and {counted(left_out, 'more column')}", fontsize=8, color=MUTED)
     return figure
@@ -79,6 +82,8 @@ def _draw_bars(axes: Axes, values: Array, colour: str) -> None:
     is_flag = values.dtype == bool
     axes.barh(range(len(values)), lengths * (not is_flag), 0.6, color=colour)
     axes.set(xlim=(low, low + 2.3 * (high - low or 1)), ylim=(max(len(values), 2) - 0.5, -0.5), xticks=[])
+    if low < 0:
+        axes.axvline(0, color=MUTED, linewidth=0.6)
     axes.spines["bottom"].set_visible(False)
     axes.tick_params(length=0)
     for row, (cell, number) in enumerate(zip(values, numbers, strict=True)):

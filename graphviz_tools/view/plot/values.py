@@ -90,7 +90,7 @@ def _draw_heatmap(figure: Figure, axes: Axes, grid: Grid) -> None:
     low, high = (finite.min(), finite.max()) if finite.count() else (0, 1)
     reach = max(-low, high)
     scale = {"cmap": "PuOr_r", "vmin": -reach, "vmax": reach} if low < 0 < high else {"cmap": "Blues"}
-    bar = figure.colorbar(axes.imshow(finite, aspect="auto", **scale), ax=axes)
+    bar = figure.colorbar(axes.imshow(finite, aspect="auto", interpolation="nearest", **scale), ax=axes)
     bar.ax.tick_params(labelsize=8.5, color=MUTED)
     is_nan = np.isnan(plane) & ~np.ma.getmaskarray(grid.cells).reshape(plane.shape)
     for odd, marker, colour in ((np.isinf(plane), "^", WARNING), (is_nan, "x", NAN)):
