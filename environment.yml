@@ -8,7 +8,7 @@ dependencies:
   - ipywidgets>=8.1
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
-  - ml_dtypes>=0.5
+  - ml_dtypes>=0.5,!=0.7.0
   - networkx>=3.3
   - numpy>=2.0
   - pandas>=2.2
