@@ -1,5 +1,6 @@
 """Opening MIL: a first open against coremltools, and how the time of each reader grows with the program."""
 
+import compileall
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,6 +30,7 @@ def measure() -> Iterator[Row]:
 
 def _first_open(package: Path) -> Iterator[Row]:
     """In one environment, so that both import the same NumPy. Each figure is the median of five new processes."""
+    compileall.compile_dir(Path(gt.__file__).parent, quiet=1)  # As pip does for an installed package.
     scripts = [script.format(path=str(package)) for script in (_OURS, _THEIRS_WITH_TORCH, _THEIRS)]
     rounds = [[in_fresh_process(script, COREML_PYTHON) for script in scripts] for _ in range(5)]
     (ours, peak), (with_torch, _), (alone, _) = (sorted(runs)[2] for runs in zip(*rounds, strict=True))

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphviz_tools as gt
-from graphviz_tools.dialects.mil.blobs import SUB_BYTE_BITS, decode
+from graphviz_tools.dialects.mil.readers.blobs import SUB_BYTE_BITS, decode
 from tests.mil.packages import MODEL, WEIGHTS, Package, array_feature, entry, field
 from tests.mil.samples import COMPILED, X, Y, package, problems
 

@@ -59,6 +59,19 @@ def test_an_unknown_attribute_is_kept_and_an_unknown_op_is_drawn():
     assert [(finding.kind, finding.op) for finding in problems(opened)] == [("unsupported", "y")]
 
 
+def test_a_program_for_the_neural_engine_is_drawn():
+    inputs = "tensor_buffer<fp16, shape=[1, 2], strides=[32, 1], interleave_factors=[1, 1]> x"
+    opened = gt.loads(
+        program(function("tensor<fp16, [1, 2]> y = tensor_buffer_to_tensor<ios17>(input = x);", inputs=inputs))
+    )
+    assert (str(opened.inputs["x"]), opened.ops["y"].type) == ("fp16[1, 2]", "tensor_buffer_to_tensor")
+
+
+@pytest.mark.parametrize("labels", ['["cat", "dog"]', '[string("cat"), string("dog")]'])
+def test_a_list_of_labels(labels):
+    assert constant("list<string, 2>", labels).constant("y") == ["cat", "dog"]
+
+
 @pytest.mark.parametrize(("names", "default"), [(("first", "main"), "main"), (("second", "first"), "second")])
 def test_the_default_function_is_main_or_else_the_first(names, default):
     text = program(*(function("tensor<fp32, [2]> y = relu(x = x);", name=name) for name in names))
@@ -111,6 +124,7 @@ PASTINGS = {
     "a word a line": lambda text: "\n".join(text.split()),
     "CRLF and BOM": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "code fence": lambda text: f"```mil\n{text}\n```\n",
+    "commented": lambda text: text.replace("];\n", ']; // "as planned; (see above\n'),
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "among prose": lambda text: f"Here is my model (it ranks):\n\n{text}\nAny ideas; please?",
     "function alone": lambda text: text[text.index("func") : text.rindex("}")],

@@ -27,7 +27,7 @@ class Mil(Dialect):
         return form_of(source) is not None
 
     def read(self, source: Source, function: str | None) -> Program:
-        from .reading import read
+        from .readers import read
 
         return read(self, source, function)
 

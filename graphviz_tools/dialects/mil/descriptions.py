@@ -12,7 +12,7 @@ from ...core.ops import Literal, Op, operands_of
 from ...core.program import Program
 from ...core.sites import Call, Site
 from ...core.types import DTYPES, Array, Type
-from .blobs import Blob, stored_bytes
+from .readers.blobs import Blob, stored_bytes
 
 _SETTINGS = ("shape", "axis", "vector_axis", "output_dtype")
 _TOP_CLASSES = 5

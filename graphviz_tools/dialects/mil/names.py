@@ -23,4 +23,4 @@ def is_generated(name: str, op_types: Container[str]) -> bool:
     """Whether `name` is a number after a placeholder or after an op's type, as are `var_25` and `tile_3`."""
     stem = tidy(name.rpartition("/")[2]).partition("@")[0]
     bare = _NUMBERS.sub("", stem)
-    return bare in op_types or (bare != stem and bare in _PLACEHOLDERS)
+    return bare in op_types or (bare != stem and bare in _PLACEHOLDERS) or name.startswith("input_cast_")

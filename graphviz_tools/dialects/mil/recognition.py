@@ -26,6 +26,8 @@ def form_of(source: Source) -> Form | None:
         return "zip" if _IN_ZIP.search(source.head) or _IN_ZIP.search(_tail(source)) else None
     if _PROTOBUF.match(source.head):
         return "protobuf"
+    if b"\0" in source.head[:64]:
+        return None
     head = source.head.decode(errors="replace").replace("\xa0", " ")
     if COMPILED_START.search(head):
         return "compiled"

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core.errors import LoadError
-from ...core.numbers import round_to
-from ...core.ops import Argument, Block, Literal, Op, Unreadable
-from ...core.types import DTYPES, FlexibleShape, Type
+from ....core.errors import LoadError
+from ....core.numbers import round_to
+from ....core.ops import Argument, Block, Literal, Op, Unreadable
+from ....core.types import DTYPES, FlexibleShape, Type
 from .folders import DiskFolder
 from .model import Function, Model, colour_layout, shaped_literal, statement, with_shapes
 from .printed import printed_type

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from ...core.errors import LoadError
-from ...core.limits import limits
-from ...core.source import Source
+from ....core.errors import LoadError
+from ....core.limits import limits
+from ....core.source import Source
 
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OSError)
 

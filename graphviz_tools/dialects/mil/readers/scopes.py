@@ -8,10 +8,10 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
-from ...core.limits import limits
-from ...core.ops import Block, Op
+from ....core.limits import limits
+from ....core.ops import Block, Op
+from ..names import is_placeholder, tidy
 from .model import is_constant
-from .names import is_placeholder, tidy
 
 Scopes = Mapping[str, Sequence[Any]]
 """An op's `scopes`, by the names of coremltools' ScopeSource."""

@@ -4,9 +4,9 @@ import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ...core.errors import LoadError
-from ...core.limits import limits
-from ...core.types import FlexibleShape, Type
+from ....core.errors import LoadError
+from ....core.limits import limits
+from ....core.types import FlexibleShape, Type
 from .blobs import Weights
 from .folders import Folder
 from .model import Function, Model, pipeline, with_shapes

@@ -9,9 +9,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ...core.errors import EvalError, LoadError
-from ...core.ops import Literal, Unreadable
-from ...core.types import DTYPES, Array, Type
+from ....core.errors import EvalError, LoadError
+from ....core.ops import Literal, Unreadable
+from ....core.types import DTYPES, Array, Type
 from .folders import DiskFolder, Folder
 
 SUB_BYTE_BITS = {"int4": 4, "uint1": 1, "uint2": 2, "uint3": 3, "uint4": 4, "uint6": 6}

@@ -5,10 +5,10 @@ import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...core.findings import Finding, brief, counted, repaired
-from ...core.ops import Argument, Block, Literal, Op, Unreadable, operands_of
-from ...core.source import Text
-from ...core.types import Array, FlexibleShape, Type
+from ....core.findings import Finding, brief, counted, repaired
+from ....core.ops import Argument, Block, Literal, Op, Unreadable, operands_of
+from ....core.source import Text
+from ....core.types import Array, FlexibleShape, Type
 
 UNKNOWN = Type("", None, inferred=True)
 """The type of a value whose declaration was lost."""

@@ -7,9 +7,9 @@ from collections import Counter
 
 import numpy as np
 
-from ...core.ops import Literal, Unreadable
-from ...core.scanner import STRING
-from ...core.types import DTYPES, Array, Type, integer_range
+from ....core.ops import Literal, Unreadable
+from ....core.scanner import STRING
+from ....core.types import DTYPES, Array, Type, integer_range
 from .model import shaped_literal
 
 _CELL = re.compile(rf"{STRING}|[^\s,\[\]]+")
@@ -29,7 +29,7 @@ def read_literal(type_: Type, written: str) -> Literal:
     """Raises ValueError if a word is no value of the type."""
     words = _CELL.findall(written)
     if type_.kind == "object":
-        return Literal(type_, _untyped(words).tolist())
+        return Literal(type_, _untyped(re.findall(STRING, written) or words).tolist())
     if not type_.element:
         cells = _untyped(words)
         # A float's width is left open, for its consumers to settle.

@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ...core.ops import Op, Operand, operands_of
-from ...core.types import Shape
-from .elements import COMPARISONS
+from ....core.ops import Op, Operand, operands_of
+from ....core.types import Shape
+from ..elements import COMPARISONS
 
 _Rule = Callable[..., Shape]
 _RULES: dict[str, _Rule] = {}

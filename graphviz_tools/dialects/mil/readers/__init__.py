@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from ...core.dialect import Dialect
-from ...core.errors import LoadError, did_you_mean
-from ...core.findings import Finding, brief, counted
-from ...core.linking import link
-from ...core.ops import Block, Unreadable
-from ...core.program import Program
-from ...core.source import Source
+from ....core.dialect import Dialect
+from ....core.errors import LoadError, did_you_mean
+from ....core.findings import Finding, brief, counted
+from ....core.linking import link
+from ....core.ops import Block, Unreadable
+from ....core.program import Program
+from ....core.source import Source
+from ..recognition import form_of
 from .bundles import read_compiled, read_folder, read_zip
 from .folders import DiskFolder, ZipFolder
 from .inference import infer_opset, infer_types
@@ -16,7 +17,6 @@ from .listing import write_listing
 from .model import OPSETS, Model, literals_of, mark_states
 from .objects import read_object
 from .printed import parse_printed
-from .recognition import form_of
 from .specification import read_specification
 
 

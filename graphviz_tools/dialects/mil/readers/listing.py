@@ -2,10 +2,10 @@
 
 import json
 
-from ...core.numbers import number_text
-from ...core.ops import Argument, Block, Literal, Op, Span
-from ...core.source import Text
-from ...core.types import Type, shape_text
+from ....core.numbers import number_text
+from ....core.ops import Argument, Block, Literal, Op, Span
+from ....core.source import Text
+from ....core.types import Type, shape_text
 
 _INDENT = "    "
 _SHOWN_CELLS = 12

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.findings import repaired
-from ...core.numbers import round_to
-from ...core.ops import Argument, Block, Literal, Op, Span, Unreadable
-from ...core.scanner import STRING, Scanner, UnexpectedTextError
-from ...core.source import Text
-from ...core.types import DTYPES, Type
+from ....core.findings import repaired
+from ....core.numbers import round_to
+from ....core.ops import Argument, Block, Literal, Op, Span, Unreadable
+from ....core.scanner import STRING, Scanner, UnexpectedTextError
+from ....core.source import Text
+from ....core.types import DTYPES, Type
+from ..recognition import PRINTED_START
 from .literals import read_literal
 from .model import UNKNOWN, Function, mend_cut, object_type, shaped_literal, statement
-from .recognition import PRINTED_START
 from .scopes import Scopes, add_scopes
 
 _NAME = r"[^\s,:()%=]++(?::\d+\w*+)?"

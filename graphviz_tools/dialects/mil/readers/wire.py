@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.types import Array
+from ....core.types import Array
 
 _FIXED_SIZES = {1: 8, 5: 4}
 _FIRST, _SECOND = 0x0A, 0x12

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ...core.findings import Finding, counted, repaired
-from ...core.numbers import round_to
-from ...core.ops import Block, Literal, Op, Operand, operands_of
-from ...core.types import Shape, Type
-from .elements import data_operands, fixed_element
+from ....core.findings import Finding, counted, repaired
+from ....core.numbers import round_to
+from ....core.ops import Block, Literal, Op, Operand, operands_of
+from ....core.types import Shape, Type
+from ..elements import data_operands, fixed_element
 from .model import literals_of
 from .shapes import result_shapes
 

@@ -5,15 +5,15 @@ import json
 import posixpath
 from typing import Any
 
-from ...core.errors import LoadError
-from ...core.findings import brief
-from ...core.limits import limits
-from ...core.source import Source, Text
+from ....core.errors import LoadError
+from ....core.findings import brief
+from ....core.limits import limits
+from ....core.source import Source, Text
+from ..recognition import MODEL_FILES
 from .blobs import Weights
 from .compiled import parse_compiled
 from .folders import Folder, ZipFolder
 from .model import Model, colour_layout, pipeline
-from .recognition import MODEL_FILES
 from .specification import GET_A_PROGRAM, read_specification
 
 _USUAL_MODEL = "Data/com.apple.CoreML/model.mlmodel"

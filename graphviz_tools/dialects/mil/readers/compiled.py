@@ -5,15 +5,15 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from ...core.findings import repaired
-from ...core.ops import Argument, Block, Literal, Op, Operand, Span
-from ...core.scanner import STRING, Scanner, UnexpectedTextError
-from ...core.source import Text
-from ...core.types import FlexibleShape, Type
+from ....core.findings import repaired
+from ....core.ops import Argument, Block, Literal, Op, Operand, Span
+from ....core.scanner import STRING, Scanner, UnexpectedTextError
+from ....core.source import Text
+from ....core.types import FlexibleShape, Type
+from ..recognition import COMPILED_START
 from .blobs import Weights
 from .literals import read_literal, unquoted
 from .model import UNKNOWN, Function, mend_cut, object_type, statement, with_shapes
-from .recognition import COMPILED_START
 
 _NAME = r"\w[\w@.]*+"
 _TENSOR = r"tensor\s*<\s*\w+\s*,\s*\[[^\]]*+\]\s*>"
@@ -27,7 +27,7 @@ _HEADER = re.compile(r"program\s*\(\s*([\d.]+)\s*\)\s*")
 _FUNC = re.compile(r"func\s+([\w.-]+)\s*(?:<\s*(\w+)\s*>\s*)?")
 _TYPE = re.compile(rf"({_PLAIN_TYPE})\s*")
 _DECLARATION = re.compile(rf"({_PLAIN_TYPE})\s*({_NAME})\s*")
-_CALL = re.compile(rf"({_NAME})\s*\(\s*")
+_CALL = re.compile(rf"({_NAME})\s*(?:<\s*\w+\s*>\s*)?\(\s*")
 _KEY = re.compile(rf"({_NAME})\s*=\s*")
 _REFERENCE = re.compile(rf"({_NAME})(?!{_DEBRIS})\s*(?=[,)\]])")
 # Nearly every binding has one of two simple forms, which one match reads with the comma that follows.
@@ -35,6 +35,9 @@ _SIMPLE_BINDING = re.compile(
     rf"({_NAME})\s*=\s*(?:({_NAME})(?!{_DEBRIS})|({_PLAIN_TYPE})\s*\(\s*({STRING}|[^()\";]*+)\s*\))"
     r"\s*(?:,\s*|(?=[)\]]))"
 )
+# Programs written for the Neural Engine lay their inputs out in memory. The cells are those of a tensor.
+_BUFFER = re.compile(r"tensor_buffer\s*<\s*(\w+)\s*,\s*shape\s*=\s*(\[[^\]]*+\])[^<>]*+>\s*")
+_COMMENT = re.compile(rf"({STRING})|//[^\n]*")
 _SIZE = re.compile(r"(\?|\d{1,18})\s*")
 _LEFTOVERS = re.compile(rf"{_DEBRIS}\s*")
 _PARENTHESIS = re.compile(rf'{STRING}|[();"]')
@@ -62,6 +65,9 @@ def parse_compiled(text: Text, weights: Weights) -> dict[str, Function]:
 class _Parser(Scanner):
     def __init__(self, text: Text, start: int, weights: Weights) -> None:
         super().__init__(text, start)
+        if "//" in self.content:
+            blanked = _COMMENT.sub(lambda found: found[1] or " " * len(found[0]), self.content[start:])
+            self.content = self.content[:start] + blanked
         self.weights = weights
         self.functions: dict[str, Function] = {}
         self._types: dict[str, Type] = {"tensor": UNKNOWN}
@@ -148,7 +154,7 @@ class _Parser(Scanner):
                 element, _, sizes = written[written.index("<") + 1 :].partition(",")
                 words = sizes[sizes.index("[") + 1 : sizes.index("]")].replace(",", " ").split()
                 if not all(map(_SIZE.fullmatch, words)):
-                    place = self.content.rfind(written, 0, self.at)
+                    place = self.content.rfind("tensor", 0, self.at)
                     raise self.text.error(place, f"the sizes in {written[:60]} must be whole numbers or '?'.")
                 known = Type(element.strip(), tuple(None if word == "?" else int(word) for word in words))
             self._types[written] = known
@@ -157,6 +163,8 @@ class _Parser(Scanner):
     def _type(self) -> Type:
         if found := self.match(_TYPE):
             return self._plain_type(found[1])
+        if found := self.match(_BUFFER):
+            return self._plain_type(f"tensor<{found[1]}, {found[2]}>")
         start = self.at
         container = self.need(_WORD, "a type")[1]
         if container not in _CONTAINERS:

@@ -4,10 +4,10 @@ import dataclasses
 
 import numpy as np
 
-from ...core.limits import limits
-from ...core.numbers import round_to
-from ...core.ops import Argument, Block, Literal, Op, Operand, Unreadable
-from ...core.types import DTYPES, Array, Type
+from ....core.limits import limits
+from ....core.numbers import round_to
+from ....core.ops import Argument, Block, Literal, Op, Operand, Unreadable
+from ....core.types import DTYPES, Array, Type
 from .blobs import Weights, decode, stored_bytes
 from .model import Function, object_type, shaped_literal, statement
 from .wire import Message, WireError, named, sole_string
