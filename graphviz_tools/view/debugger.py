@@ -105,9 +105,11 @@ class Debugger(Methods, anywidget.AnyWidget):
     def _do(self, change: Callable[Concatenate[Session, P], T], *args: P.args, **options: P.kwargs) -> T:
         try:
             with self._changing() as session:
-                session.stop()
+                earlier = session.job
                 result = change(session, *args, **options)
-            while session.job is not None:
+                # Work that a view started is that view's to go on with.
+                started = None if session.job is earlier else session.job
+            while started is not None and session.job is started:
                 time.sleep(0.001)  # A waiting Pause gets the lock.
                 with self._changing():
                     session.resume()

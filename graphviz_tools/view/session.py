@@ -189,7 +189,7 @@ class Session:
         deadline = time.monotonic() + SLICE_SECONDS
         for done in job.work if job else ():
             if job and time.monotonic() > deadline:
-                self.job = dataclasses.replace(job, done=done)
+                self.job, job.done = job, done
                 return
 
     def stop(self) -> None:

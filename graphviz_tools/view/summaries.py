@@ -1,5 +1,6 @@
 """What the browser gets in place of a tensor: statistics with a histogram, a page of cells, or a heatmap."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from ..core.numbers import is_float, is_numeric, number_text
 from ..core.types import Array
 from .grids import Grid, cell_text, cut
 
-BINS = 40
+FEWEST_BINS, BINS = 10, 40
 PAGE = (32, 16)
 HEATMAP_SIDE = 128
 LEVELS = "0123456789abcdef"
@@ -144,7 +145,7 @@ def _chunks(cells: Array) -> Iterator[Array]:
 
 
 def _histogram(cells: Array, low: float, high: float) -> dict[str, Any]:
-    bins, whole = BINS, cells.dtype.kind in "iu"
+    bins, whole = min(max(2 * math.isqrt(cells.size), FEWEST_BINS), BINS), cells.dtype.kind in "iu"
     if low == high or (whole and high - low < BINS):
         margin = max(0.5, abs(low) * 1e-6)
         bins, low, high = int(high - low) + 1, low - margin, high + margin

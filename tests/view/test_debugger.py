@@ -118,6 +118,19 @@ def test_long_work_goes_in_slices_that_can_be_stopped(monkeypatch):
     assert command(dbg, "pause")["position"] == 1
 
 
+def test_an_observer_may_change_the_debugger_while_a_view_runs_it(dbg, monkeypatch):
+    monkeypatch.setattr(sessions, "SLICE_SECONDS", 0)
+    dbg.observe(lambda change: setattr(dbg, "row", change.new % 3), "position")
+    assert (command(dbg, "seek")["position"], dbg.row) == (8, 2)
+
+
+def test_other_inputs_can_be_loaded_at_the_same_step(dbg):
+    dbg.goto("double")
+    dbg._do(sessions.Session.load_inputs, gt.run(dbg.program, X[:2] * 2).inputs)
+    assert (state(dbg)["error"], state(dbg, "outline")["rows"]) == ("", 2)
+    assert dbg.trace["double"].ravel().tolist() == [4, 12]
+
+
 def test_an_interrupt_leaves_the_debugger_usable(dbg):
     def interrupt(value):
         raise KeyboardInterrupt

@@ -33,7 +33,7 @@ def test_a_pending_or_failed_value_says_so():
 def test_statistics_leave_out_what_is_not_finite():
     summary = query(inspecting(np.array([0, 1, 5, np.nan, np.inf, -np.inf], np.float32)), "summary", name="x")
     assert summary["statistics"] == {"min": "0", "mean": "2", "max": "5", "zeros": "1", "NaN · inf": "1 · 2"}
-    assert np.flatnonzero(summary["histogram"]["counts"]).tolist() == [0, 8, 39]
+    assert np.flatnonzero(summary["histogram"]["counts"]).tolist() == [0, 2, 9]
 
 
 def test_any_plane_of_any_rank_is_paged():
@@ -65,6 +65,7 @@ def test_real_values_stand_beside_quantised_ones():
 
 class Prices:
     type = "tensor(shop{},item{})"
+    worst_cell = 0.0
     dimension_names = ("item", "shop")
 
     def __init__(self):

@@ -36,16 +36,16 @@ def test_a_report_stands_alone_and_keeps_names_as_text(tmp_path):
         (lambda: gt.run(doubling_loop(), {"n": 400, "x": np.zeros(100)}), "steps"),
     ],
 )
-def test_a_report_keeps_to_its_limit_and_says_what_it_left_out(tmp_path, monkeypatch, trace, remark):
+def test_a_report_keeps_to_its_limit_and_says_what_it_left_out(tmp_path, limits, trace, remark):
     least = len(exported(gt.run(small_ranker(), [[1, 2]]), tmp_path).encode())
-    monkeypatch.setattr(gt.limits, "report_bytes", least + 60_000)
+    limits.report_bytes = least + 60_000
     page = exported(trace(), tmp_path)
     assert len(page.encode()) <= least + 60_000
     assert remark in "; ".join(record_in(page)["leftOut"])
 
 
-def test_a_limit_that_leaves_no_room_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(gt.limits, "report_bytes", 1000)
+def test_a_limit_that_leaves_no_room_is_named(tmp_path, limits):
+    limits.report_bytes = 1000
     with pytest.raises(gt.InputError, match="report_bytes"):
         exported(gt.run(small_ranker(), [[1, 2]]), tmp_path)
 

@@ -9,6 +9,7 @@ from ..session import Session
 QUICK_CELLS = 2**16
 """Past this size, work on a value's cells waits for a query, so that a step is never slow."""
 _FORMULA_LINES = 4
+_DEEP_OPS, _DEEP_FORMULA_NODES = 1000, 40
 _LONGEST_LINE = 240
 
 
@@ -42,10 +43,16 @@ def formula_lines(session: Session, name: str, column: int | None = None) -> lis
     program, execution = session.program, session.stepper.execution
     written = session.memo("formula lines", execution, dict[tuple[str, int | None], list[str]])
     if (name, column) not in written:
-        writer = session.memo("formula writer", execution, lambda: Writer(session.trace))
+        writer = session.memo("formula writer", execution, lambda: _writer(session))
         lines = (
             writer.formula(name, column).lines if name in program.producers and name not in program.constants else []
         )
         kept = [cut(line, _LONGEST_LINE) for line in lines[:_FORMULA_LINES]]
         written[name, column] = [*kept, "…"] if len(lines) > len(kept) else kept
     return written[name, column]
+
+
+def _writer(session: Session) -> Writer:
+    """In a deep network a formula could always go further back, and only its first lines are shown."""
+    is_deep = len(session.program.ops) > _DEEP_OPS
+    return Writer(session.trace, most_nodes=_DEEP_FORMULA_NODES) if is_deep else Writer(session.trace)

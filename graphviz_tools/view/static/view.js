@@ -46,7 +46,7 @@ function addPanes(ctx) {
 
 /** @param {{model: import("./context.js").Model, el: HTMLElement}} props */
 export function render({ model, el: host }) {
-  const root = el("div", { class: "gvt", role: "group", tabindex: 0, "data-lm-suppress-shortcuts": true });
+  const root = el("div", { class: "gvt", role: "group", tabindex: 0 });
   const { ctx, close } = createContext(model, root);
   root.classList.add("tex2jax_ignore", "mathjax_ignore");
   host.classList.add("gvt-host");

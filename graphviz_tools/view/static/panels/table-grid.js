@@ -41,7 +41,9 @@ function heading(ctx, column, order, sortBy) {
   const close = button(icon("close"), unpin, { class: "gvt-quiet", "aria-label": `Unpin ${label}` });
   const props = { class: "gvt-table-label", title: `Sort by ${label}` };
   const sorter = button(el("span", {}, breakable(label), arrow), () => sortBy(column), props);
-  const note = changed ? el("span", "gvt-warning", `▲ ${changed.toLocaleString("en")} differ`) : null;
+  const note = changed
+    ? el("span", "gvt-warning", `▲ ${changed.toLocaleString("en")} ${changed > 1 ? "differ" : "differs"}`)
+    : null;
   return el(
     "th",
     { scope: "col", "aria-sort": order, "data-role": role, "data-pending": !ready },
@@ -64,7 +66,7 @@ function cellOf(cell, role, zero) {
   const content = [
     extent && !note && el("span", "gvt-table-bar", el("i", { style: extent })),
     el("span", isWord ? "gvt-table-text" : "gvt-table-text gvt-end", cellText(text)),
-    note && el("span", "gvt-cut gvt-end gvt-table-note", note),
+    note && el("span", `gvt-cut gvt-table-note ${isWord ? "gvt-end" : "gvt-table-first"}`, note),
   ];
   const title = text.length > 10 || note ? [text, note].join(" ") : null;
   return el("td", { "data-role": role, "data-changed": !!note, title }, el("div", {}, content));

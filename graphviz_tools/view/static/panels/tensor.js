@@ -16,6 +16,12 @@ function figures(statistics) {
   );
 }
 
+/** How far a section must move up to be seen whole, or at least from its top. @param {HTMLElement} section */
+function overhang(section) {
+  const [own, frame] = [section, section.parentElement ?? section].map((each) => each.getBoundingClientRect());
+  return Math.max(Math.min(own.bottom - frame.bottom, own.top - frame.top), 0);
+}
+
 /** @param {Context} ctx */
 export function createTensor(ctx) {
   /** @type {string | null} The view that the user chose. */
@@ -24,6 +30,8 @@ export function createTensor(ctx) {
   let literal = null;
   /** @type {any} */
   let summary = null;
+  /** The user has asked for the cells, so they are scrolled into view once they are drawn. */
+  let isCalledFor = false;
   const [heading, picture, statistics] = [
     el("h4", "gvt-heading gvt-cut"),
     el("div", "gvt-tensor-view"),
@@ -37,21 +45,23 @@ export function createTensor(ctx) {
   const subject = () => ({ name: ctx.get("state").value?.name, ...(literal && { operand: literal.operand }) });
   const view = () => (summary?.statistics ? (chosen ?? (summary.labelled ? "page" : "histogram")) : "page");
   const fail = (/** @type {string} */ message) => void fill(picture, el("p", "gvt-muted", message));
-  /** @param {string} kind @param {(data: any) => void} draw */
-  const ask = (kind, draw) =>
-    asker(
-      ctx,
-      kind,
-      (data, args) => args.name === subject().name && (kind === "summary" || kind === view()) && draw(data),
-      fail,
-    );
-  const askSummary = ask("summary", drawSummary);
+  /** An answer that comes after another value or view was chosen is dropped. @param {string} kind @param {(data: any) => void} draw */
+  function ask(kind, draw, otherwise = fail) {
+    const isWanted = (/** @type {any} */ args) => args.name === subject().name && ["summary", view()].includes(kind);
+    return asker(ctx, kind, (data, args) => isWanted(args) && draw(data), otherwise);
+  }
+  const askSummary = ask("summary", drawSummary, failSummary);
   const askPage = ask("page", (page) => pageOfCells(picture, page, ctx.recorded ? null : slice));
   const askHeatmap = ask("heatmap", (map) => fill(picture, heatmap(map, showCell)));
 
+  new MutationObserver(() => {
+    if (isCalledFor) element.parentElement?.scrollBy(0, overhang(element));
+    isCalledFor = false;
+  }).observe(picture, { childList: true });
+
   /** @param {string} next */
   function choose(next) {
-    chosen = next;
+    [chosen, isCalledFor] = [next, true];
     drawPicture();
   }
 
@@ -69,8 +79,17 @@ export function createTensor(ctx) {
     fill(heading, literal?.label ?? (summary.hasRows && ctx.get("outline").rows > 1 ? "All rows" : "All cells"), back);
     fill(statistics, figures(summary.statistics ?? {}));
     set(views.element, { hidden: !summary.statistics || ctx.recorded });
-    set(element, { hidden: !literal && summary.single });
+    set(element, { hidden: !literal && summary.single, "aria-busy": null });
     if (!element.hidden) drawPicture();
+  }
+
+  /** @param {string} message */
+  function failSummary(message) {
+    for (const part of [views.element, slice.element]) set(part, { hidden: true });
+    set(element, { hidden: false, "aria-busy": null });
+    fill(heading, "All cells");
+    fill(statistics);
+    fail(message);
   }
 
   function drawPicture() {
@@ -92,15 +111,18 @@ export function createTensor(ctx) {
   /** @param {number | null} operand @param {string} label */
   function showOperand(operand, label) {
     literal = operand === null ? null : { name: subject().name, operand, label };
+    isCalledFor = true;
     update();
-    element.scrollIntoView({ block: "nearest" });
   }
 
   const load = whenChanged((/** @type {any[]} */ ...[, readable]) => {
     const known = !literal && ctx.get("state").value?.summary;
     if (!readable) set(element, { hidden: true });
     else if (known) drawSummary(known);
-    else askSummary(subject());
+    else {
+      set(element, { "aria-busy": true });
+      askSummary(subject());
+    }
   });
 
   function update() {
