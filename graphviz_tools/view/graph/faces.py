@@ -17,7 +17,7 @@ PADDING = 7
 ICON_WIDTH = 12
 GAP = 6
 _HEIGHTS = {1: 28, 2: 34, 3: 40}
-_VALUE_WIDTH = 44
+_VALUE_WIDTH = 38
 _RANGE_WIDTH = 26
 """What a large tensor's range takes beyond one number."""
 _WIDEST_HEADING = 170
@@ -75,7 +75,7 @@ class Faces:
     def _short(self) -> dict[str, str]:
         """The names that are too long for a box, each with its cut form."""
         # Across the page, every column takes width from the sub-scores at its end.
-        usual, watched = ((32, 40) if self._downward else (22, 32)) if self._cut else (_LONGEST_NAME, _LONGEST_NAME)
+        usual, watched = ((32, 40) if self._downward else (22, 29)) if self._cut else (_LONGEST_NAME, _LONGEST_NAME)
         lengths = {}
         for node in self._outline.nodes:
             length = watched if node in self._program.watched else usual

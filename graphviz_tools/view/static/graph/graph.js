@@ -21,7 +21,7 @@ const HEADING = { width: 120, height: 26 };
 const KEYS = [
   ["j", "next", "Select the next box"],
   ["k", "previous", "Select the previous box"],
-  ["Enter", "toggle", "Open or close a box", true],
+  ["Enter", "toggle", "Open or close a box"],
   ["x", "expand", "Open every box", true],
   ["c", "collapse", "Close every box", true],
   ["o", "feeds", "Draw only what feeds the value", true],
@@ -62,6 +62,8 @@ export function createGraph(host, ctx) {
   let { graph: paint, position, selected } = ctx.get("state");
   /** @type {Map<string, import("./looks.js").Label>} */
   let labels = new Map();
+  /** @type {Box | undefined} The box that was asked to open or close. */
+  let toggled;
   let looks = readLooks(paint, labels);
 
   const askLabels = asker(
@@ -106,7 +108,8 @@ export function createGraph(host, ctx) {
   /** @param {Scene} next */
   function changeScene(next) {
     const isSame = next.name === scene.name && next.focus === scene.focus;
-    const anchor = isSame && camera.width > 0 && findAnchor(scene, next, camera.view());
+    const anchor = isSame && camera.width > 0 && findAnchor(scene, next, toggled ?? camera.view());
+    toggled = undefined;
     scene = next;
     load();
     isMoved = Boolean(anchor);
@@ -144,6 +147,13 @@ export function createGraph(host, ctx) {
     return frames;
   }
 
+  /** A report holds two scenes: the first, and one with every box open. @param {Box} box */
+  function toggle(box) {
+    toggled = box;
+    if (ctx.recorded) ctx.command(box.open ? "close_within" : "open_all");
+    else ctx.command("toggle", { box: box.id });
+  }
+
   /** @param {MouseEvent} event */
   function clicked(event) {
     const target = /** @type {Element} */ (event.target);
@@ -155,14 +165,15 @@ export function createGraph(host, ctx) {
   function onclick(event) {
     const { box, act } = clicked(event);
     if (!box || event.detail > 1) return;
-    if (act && !ctx.recorded) ctx.command(act === "break" ? "break_box" : "toggle", { box: box.id });
+    if (act === "toggle") toggle(box);
+    else if (act === "break" && !ctx.recorded) ctx.command("break_box", { box: box.id });
     else if (!box.open) ctx.command("select", { name: box.node });
   }
 
   /** @param {MouseEvent} event */
   function ondblclick(event) {
     const { box, act } = clicked(event);
-    if (box?.count && !box.open && !act && !ctx.recorded) ctx.command("toggle", { box: box.id });
+    if (box?.count && !box.open && !act) toggle(box);
   }
 
   /** @param {number} by */
@@ -184,7 +195,7 @@ export function createGraph(host, ctx) {
     previous: () => selectNeighbour(-1),
     toggle() {
       const box = subject()?.count ? subject() : picture.box(subject()?.parent);
-      if (box) ctx.command("toggle", { box: box.id });
+      if (box) toggle(box);
     },
     expand: () => ctx.command("open_all"),
     collapse: () => ctx.command("close_within", { box: null }),
