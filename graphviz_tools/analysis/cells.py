@@ -93,7 +93,8 @@ def value_text(value: Any) -> str:
         return constant_text(value)
     short, full = number_text(value, 6), number_text(widen(np.asarray(value)))
     # Six digits would turn 0.99999994 into a 1 that fails the test for 1.
-    return full if len(short) <= 5 and len(full) <= 11 else short
+    is_round = len(short.strip("-0.")) <= 2
+    return full if is_round and len(full) <= 12 else short
 
 
 def row_position(trace: Trace, row: Any) -> int:

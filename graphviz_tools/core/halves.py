@@ -14,11 +14,11 @@ from .types import Array
 FEW_CELLS = 16384
 """Below this, the passes take longer to start than `astype` takes to finish."""
 
-_BLOCK_CELLS = 24576
+_BLOCK_CELLS = 49152
 # The fp32 exponent fields of the least normal fp16, 2**-14, and of the greatest, 2**15.
 _LEAST, _GREATEST = 113, 142
 # NumPy has vector code for the maximum of two arrays, but not of an array and a number.
-_ALL_LEAST = np.full(_BLOCK_CELLS, _LEAST, np.uint32)
+_ALL_LEAST = np.full(_BLOCK_CELLS, _LEAST, np.uint32).view(np.uint8)
 _WIDENED = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 
@@ -46,20 +46,21 @@ def _round_block(cells: Array, result: Array) -> None:
 
     The low bits of that number hold the exponent in fp16, so the low half of the sum is the answer but for its sign.
     """
-    bits = cells.view(np.uint32)
-    size = bits & 0x7FFFFFFF
-    large = size >> 23
-    if large.max() > _GREATEST:
+    large = cells.view(np.uint32) >> 23
+    # The exponent now has a byte to itself, and the sign has the next.
+    fields = large.view(np.uint8)
+    if np.maximum.reduce(fields) > _GREATEST:
         result[...] = cells
         return
-    np.maximum(large, _ALL_LEAST[: len(large)], out=large)
+    np.maximum(fields, _ALL_LEAST[: len(fields)], out=fields)
     large *= (1 << 23) + (1 << 10)
     large += (13 << 23) - (_LEAST << 10)
-    np.add(size.view(np.float32), large.view(np.float32), out=size.view(np.float32))
-    sign = np.right_shift(bits, 16, out=large)
-    sign &= 0x8000
-    size |= sign
-    result.view(np.uint16)[...] = size
+    total = large.view(np.float32)
+    total += cells
+    bits = result.view(np.uint16)
+    bits[...] = large
+    large >>= 16
+    bits |= large.astype(np.uint16) & 0x8000
 
 
 def _widen_block(cells: Array, result: Array) -> None:

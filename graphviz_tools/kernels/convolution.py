@@ -19,7 +19,7 @@ from ..core.types import Array
 from .windows import Window
 
 # The most cells that are unfolded for one matrix product.
-_UNFOLDED_CELLS = 2**20
+_UNFOLDED_CELLS = 2**19
 
 
 def count_groups(x: Array, filters: Array) -> int:
@@ -46,6 +46,7 @@ def convolve(x: Array, filters: Array, window: Window) -> Array:
         # Unfolding in the order in which the filters are stored saves copying them.
         filters, under = np.moveaxis(filters, 1, -1), np.moveaxis(under, 2, 2 + rank)
     depth, row = math.prod(filters.shape[1:]), math.prod(counts[1:])
+    limits.check_shape([groups, depth, row])
     matrix = filters.reshape(groups, len(filters) // groups, depth)
     result = np.empty((len(x), *matrix.shape[:2], counts[0] * row), np.result_type(x, filters))
     rows = max(1, _UNFOLDED_CELLS // (groups * depth * row))

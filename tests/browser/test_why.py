@@ -37,7 +37,7 @@ def test_why_explains_an_overflow_and_tries_another_value(notebook):
     view.get_by_role("button", name="Undo all").click()
     why.get_by_role("button", name="Keep in fp32").click()
     expect(why.get_by_role("heading", level=3)).to_have_text("False")
-    assert notebook.value("list(dbg.edits)") == ["half in fp32"]
+    assert notebook.value("list(dbg.edits)") == ["half, wide in fp32"]
 
     tab(view, "Value")
     expect(view).not_to_contain_text("Path:")

@@ -93,10 +93,10 @@ def test_why_offers_the_ops_whose_precision_mends_an_overflow(dbg):
     dbg.why(row="huge")
     why = query(dbg, "why")
     assert (why["answer"], why["differing"]) == ("inf, but 80000 in fp32", [2])
-    assert [fault["title"] for fault in why["faults"]] == ["Overflow at step 3"]
+    assert [fault["title"] for fault in why["faults"]] == ["Overflow at step 3, double"]
     command(dbg, "keep_fp32", names=why["keep"])
     assert scores(dbg) == [3, 8, 80000]
-    assert list(dbg.edits) == ["double, sum in fp32"]
+    assert list(dbg.edits) == ["double, sum, total in fp32"]
 
 
 def test_the_path_is_lit_until_it_is_put_out(dbg):

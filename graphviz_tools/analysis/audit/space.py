@@ -5,6 +5,7 @@ rows independently, many points run at once, as the rows of one table.
 """
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,7 +29,7 @@ KEEP = np.inf
 _MOST_FEATURES = 256
 _MOST_COLUMNS = 65
 _TYPICAL_ROWS = 64
-_TYPICAL_CELLS = 2**16
+_TYPICAL_CELLS = 2**22
 
 
 @dataclass(frozen=True)
@@ -75,15 +76,14 @@ class Space:
         self._sample = dataclasses.replace(sample, findings=(), features=(named or sample).features, ids=None)
         self._bounds = read_ranges(program, self._sample, ranges)
         self.is_guessed = not all(np.isfinite(bounds).all() for bounds in self._bounds.values())
-        self.is_stacked = self._has_independent_rows()
+        self.is_stacked = self._affordable_rows > 1 and self._has_independent_rows()
         self._base = {name: self._everyday(name, value) for name, value in sample.items()}
         self.features = [feature for name in self._bounds for feature in self._features_of(name)]
 
     @cached_property
     def typical(self) -> Inputs:
         """Random inputs: evenly spread over a range, and otherwise of about unit size."""
-        cells = sum(np.size(value) for value in self._sample.values()) // (self._sample.rows or 1)
-        rows = min(_TYPICAL_ROWS, _TYPICAL_CELLS // max(cells, 1)) if self.is_stacked else 0
+        rows = self._affordable_rows if self.is_stacked else 0
         arrays = dict(self._sample)
         if rows > (self._sample.rows or 0):
             more = sample_inputs(self.program, rows=rows)
@@ -113,6 +113,15 @@ class Space:
                 array = arrays[feature.input]
                 array[... if feature.index is None else (0, *feature.index)[: array.ndim]] = value
         return dataclasses.replace(self._sample, arrays={name: self._inside(name, arrays[name]) for name in arrays})
+
+    @cached_property
+    def _affordable_rows(self) -> int:
+        """Going by the declared sizes of all that one row makes, or by the inputs where sizes are free."""
+        program, rows = self.program, self._sample.rows or 1
+        shapes = (type_.shape or () for name, type_ in program.types.items() if name not in program.constants)
+        declared = sum(math.prod(size or 1 for size in shape[shape[:1] == (rows,) :]) for shape in shapes)
+        given = sum(np.size(value) for value in self._sample.values()) // rows
+        return min(_TYPICAL_ROWS, _TYPICAL_CELLS // max(declared, given * _TYPICAL_ROWS, 1))
 
     def _type(self, name: str) -> Type:
         """An input's type. Where only the data can tell, that of its sample."""

@@ -17,7 +17,7 @@ from ..formulas.names import Names
 from ..formulas.parts import Part
 from .blame import Hit
 from .faults import Fault, Harm, is_entry
-from .meaning import functions
+from .meaning import functions, main_function
 from .ranges import Column, own_names
 from .runs import Operand, Runs
 
@@ -137,7 +137,7 @@ class Wording:
             return f"{subject} = {_text(wide)} {self._becomes(hit, declared)}."
         op, step = self._program.producers[name], self._runs.step(hit.place)
         # An operator's sign makes a poor start to a sentence.
-        title, where = op.type if op.type[:1].isalpha() else op.kind, self._where(hit)
+        title, where = op.type if op.type[:1].isalpha() else main_function(self._program, op), self._where(hit)
         if hit.kind == "nan" and step.is_opaque:
             return f"{title} makes NaN from operands that have none."
         if hit.kind == "nan":

@@ -25,6 +25,8 @@ class Output:
 class ModuleCall:
     path: str
     """Empty for the whole model."""
+    stack: tuple[str, ...]
+    """The last part of the path of each call that it is inside, and of its own. A list is never called itself."""
     class_name: str
     turn: int
     """How many times the module had been called before."""
@@ -102,7 +104,9 @@ class _Recorder:
             turn = self._turns[path] = self._turns.get(path, -1) + 1
             first = next(_tensors(args), None)
             seen = None if first is None else self._seen.get((id(first), first._version))
-            self._open.append(ModuleCall(path, type(module).__name__, turn, weights, is_leaf, seen and seen[1]))
+            stack = (*self._open[-1].stack, path.rpartition(".")[2]) if self._open else ()
+            source = seen[1] if seen else None
+            self._open.append(ModuleCall(path, stack, type(module).__name__, turn, weights, is_leaf, source))
 
         def leave(_: Any, args: Any, result: Any) -> None:
             call = self._open.pop()

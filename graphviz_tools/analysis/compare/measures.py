@@ -30,7 +30,7 @@ Address = tuple[int | str, ...]
 class Tolerance:
     rtol: float
     atol: float | None
-    """None means `rtol` times the median size of the value's cells, so that a cell near 0 is not held to more."""
+    """None means `rtol` times the value's usual size, so that a cell that happens to be near 0 is not held to more."""
 
     @classmethod
     def read(cls, rtol: float | None, atol: float | None, *traces: Trace) -> "Tolerance":
@@ -45,14 +45,16 @@ class Tolerance:
         loosest = max((_ROUNDINGS * float(ml_dtypes.finfo(dtype).eps) for dtype in narrow), default=_FP32_RTOL)
         return cls(float(f"{min(loosest, 0.3):.1g}"), None)
 
-    def allowed(self, ours: Array, theirs: Array) -> Array:
+    def allowed(self, ours: Array, theirs: Array, is_table: bool) -> Array:
         """How far each cell may be off. `rtol` does not apply to whole numbers, and nothing does to booleans."""
         kinds = {ours.dtype.kind, theirs.dtype.kind}
         if kinds != {"f"}:
             return np.asarray(0.0 if "b" in kinds else min(self.atol or 0.0, np.finfo(float).max))
         sizes = np.where(np.isfinite(theirs), np.abs(theirs), 0)
-        atol = self.rtol * _median(sizes) if self.atol is None else self.atol
-        return np.asarray(atol + self.rtol * sizes)
+        if self.atol is not None:
+            return np.asarray(self.atol + self.rtol * sizes)
+        # A table's columns may be of any size, while a layer's cells are sums that round as its largest do.
+        return np.asarray(self.rtol * (sizes + (_median(sizes) if is_table else sizes.max())))
 
     def __str__(self) -> str:
         return f"rtol={self.rtol:g}" + ("" if self.atol is None else f", atol={self.atol:g}")
@@ -115,7 +117,7 @@ def _of_leaves(leaves: list[_Leaf], tolerance: Tolerance) -> Measure:
     error = distance(ours, theirs)
     if not error.any():
         return Measure(ours.size)
-    differing = (error > tolerance.allowed(ours, theirs)) | np.isinf(error)
+    differing = (error > tolerance.allowed(ours, theirs, leaves[0].ours.ndim <= 2)) | np.isinf(error)
     sizes = np.abs(theirs, dtype=error.dtype)
     sizes = np.where(np.isfinite(sizes), sizes, 0)
     relative = np.where(error > 0, error / sizes, 0)

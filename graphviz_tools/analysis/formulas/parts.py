@@ -92,6 +92,11 @@ class Parts:
             self._definitions[part] = None if inlined == part else inlined
         return self._definitions[part]
 
+    def stands_apart(self, part: Part) -> bool:
+        """Whether a column has a formula of its own, other than as a slice of the whole value."""
+        tree = self.define(part)
+        return tree is None or Part(part.name) not in parts_in(tree)
+
     def depth(self, part: Part) -> tuple[int, int, str]:
         """Sorts each part after those that define it."""
         return self.program.order[self.program.node(part.name)], -1 if part.column is None else part.column, part.name

@@ -95,7 +95,10 @@ class Writer:
             return texts.get(part) or (Text(self.names.part(part)) if value is None else signed(value))
 
         for part in reversed(trees):
-            text, is_named = write(trees[part], leaf), not has_names.isdisjoint(parts_in(trees[part]))
+            tree, is_named = trees[part], not has_names.isdisjoint(parts_in(trees[part]))
+            if isinstance(tree, Apply) and tree.function == "slice" and not is_named:
+                tree = tree.args[0]  # Its number is that of the cell which the slice takes.
+            text = write(tree, leaf)
             is_short = uses[part] == 1 and len(text.text) <= _LONGEST_INLINE
             if part == root or (is_short and not (is_named and values[part])):
                 texts[part] = text

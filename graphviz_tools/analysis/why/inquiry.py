@@ -65,7 +65,7 @@ class Inquiry:
 
     @cached_property
     def formula(self) -> Formula:
-        return self.writer.formula(self.name, self.part.column)
+        return self.writer.formula(self.name, self._written_column)
 
     @cached_property
     def filled(self) -> str:
@@ -85,7 +85,7 @@ class Inquiry:
             value = read(self.trace.execution, Cell(*place, cells[0]))
             return value_text(value) if value is np.ma.masked or real(value) is not None else None
 
-        return self.writer.filled(self.name, self.part.column, value_of)
+        return self.writer.filled(self.name, self._written_column, value_of)
 
     @property
     def is_small(self) -> bool:
@@ -163,6 +163,10 @@ class Inquiry:
             except EvalError as error:
                 return str(error)
         return ""
+
+    @property
+    def _written_column(self) -> int | None:
+        return self.part.column if self.writer.parts.stands_apart(self.part) else None
 
     def _shown_cells(self) -> list[Cell]:
         if self.is_small:

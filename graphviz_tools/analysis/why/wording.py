@@ -12,16 +12,24 @@ from .contributions import Contribution
 from .inquiry import Inquiry
 from .steps import Step
 
+FAULT_TITLES = {"overflow": "Overflow", "nan": "NaN", "underflow": "Underflow", "precision": "Rounding"}
 _LONGEST_CHAIN = 20
 _LISTED_INPUTS = 64
 
 
-def subject(inquiry: Inquiry) -> str:
+def subject(inquiry: Inquiry) -> tuple[str, str]:
+    """What the cell is called, and its candidate if it goes by one."""
     names = inquiry.writer.names
     is_table = sum(size != 1 for size in inquiry.shape) <= 1 + (inquiry.part.column is not None)
-    if inquiry.row is None or not is_table or candidate_count(inquiry.trace) == 1:
-        return names.value(inquiry.name) if set(inquiry.shape) <= {1} else names.cell(inquiry.name, inquiry.cell.at)
-    return f"{names.part(inquiry.part)} for {inquiry.trace.inputs.row_name(inquiry.row)}"
+    if inquiry.row is not None and is_table and candidate_count(inquiry.trace) > 1:
+        return names.part(inquiry.part), inquiry.trace.inputs.row_name(inquiry.row)
+    return names.value(inquiry.name) if set(inquiry.shape) <= {1} else names.cell(inquiry.name, inquiry.cell.at), ""
+
+
+def place(inquiry: Inquiry, step: Step) -> str:
+    """Where a fault is."""
+    name = inquiry.writer.names.value(step.name)
+    return f"at step {step.position}, {name}" if step.position else f"in {name}"
 
 
 def filter_names(inquiry: Inquiry) -> list[str]:
@@ -83,21 +91,21 @@ def step_values(inquiry: Inquiry, step: Step) -> list[str]:
 
 
 def sheet(inquiry: Inquiry, footnote: str = "") -> Sheet:
-    code = repr(inquiry.formula).splitlines()
+    title, code = " for ".join(filter(None, subject(inquiry))), repr(inquiry.formula).splitlines()
     if not inquiry.has_cell:
-        return Sheet(subject(inquiry), answer(inquiry), [inquiry.problem, Code(code)])
+        return Sheet(title, answer(inquiry), [inquiry.problem, Code(code)])
     code += [f"= {inquiry.filled}"] * (inquiry.filled != inquiry.formula.expression)
     sections: list[str | Code | Table] = [
         inquiry.problem,
         Code([*code, *filter(None, [chain(inquiry)])]),
-        *(f"▲ Step {step.position}: {step.cause}" if step.position else f"▲ {step.cause}" for step in inquiry.faults),
+        *(f"▲ {FAULT_TITLES[step.fault]} {place(inquiry, step)}: {step.cause}" for step in inquiry.faults),
         *(f"▲ {finding.message}" for finding in inquiry.findings[:3]),
         _contribution_table(inquiry),
         _step_table(inquiry),
         sources(inquiry),
         footnote,
     ]
-    return Sheet(subject(inquiry), answer(inquiry), sections)
+    return Sheet(title, answer(inquiry), sections)
 
 
 def amount_text(term: Contribution) -> str:

@@ -19,7 +19,7 @@ def describe(site: Site, row: int | None) -> Description:
         facts = _path(site, row or 0)
         return Description(", ".join(text for key, text in facts.items() if key != "leaf"), facts)
     if site.op.kind == "trees" and not isinstance(site, Call):
-        return Description(f"{site.op.type}: sum of {counted(sum(1 for _ in site.op.reads()), 'tree')}")
+        return Description(f"sum of {counted(sum(1 for _ in site.op.reads()), 'tree')}")
     if site.op.kind == "function":
         return Description(facts=_reported(site, row or 0)) if isinstance(site, Call) else Description(site.op.type)
     return Description()
@@ -63,8 +63,8 @@ def _reported(call: Call, row: int) -> dict[str, str]:
         return {}
     facts = {}
     if call.op.name in call.inputs.reported:
-        facts["reported by Vespa"] = entry_text(_entry(call.inputs.reported[call.op.name], row))
+        facts["reported"] = entry_text(_entry(call.inputs.reported[call.op.name], row))
         facts["recomputed"] = entry_text(_entry(call["x"], row))
     if call.op.name in call.program.outputs and (result := result_of(call.inputs)):
-        facts["the hit's relevance"] = entry_text(_entry(result.relevance, row))
+        facts["relevance"] = entry_text(_entry(result.relevance, row))
     return facts

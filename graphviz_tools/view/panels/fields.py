@@ -20,7 +20,8 @@ from ...engine.overrides import Index
 from ..grids import cut
 from ..session import Session
 
-MOST_FIELDS = 48
+MOST_FIELDS = 64
+_FEW_FIELDS = 8
 _MOST_CONSTANT_CELLS = 24
 _MOST_OPS = 64
 _LONGEST_TITLE = 64
@@ -48,7 +49,7 @@ def field(session: Session, spot: Spot, title: str) -> dict[str, Any] | None:
 
 
 def input_spots(session: Session, cone: Cone | None) -> tuple[list[Spot], int]:
-    """The candidate's input cells and how many there are. If they are too many to list, those in `cone`."""
+    """The candidate's input cells and how many there are. If they are too many to list, a few in `cone`."""
     trace, spots, count = session.trace, [], 0
     for name in session.program.body.params:
         shape = shape_of(trace.peek(name))
@@ -57,13 +58,11 @@ def input_spots(session: Session, cone: Cone | None) -> tuple[list[Spot], int]:
         count += int(np.prod(shape[len(start) :]))
         cells = itertools.islice(np.ndindex(shape[len(start) :]), MOST_FIELDS)
         spots += [Spot(name, (*start, *rest)) for rest in cells]
-    if count > MOST_FIELDS and cone is not None and cone.inputs:
-        spots = [
-            Spot(name, tuple(index))
-            for name, mask in cone.inputs.items()
-            for index in np.argwhere(mask)[:MOST_FIELDS].tolist()
-        ]
-    return spots[:MOST_FIELDS], count
+    if count <= MOST_FIELDS:
+        return spots, count
+    masks = cone.inputs.items() if cone else ()
+    behind = [Spot(name, tuple(index)) for name, mask in masks for index in np.argwhere(mask)[:_FEW_FIELDS].tolist()]
+    return (behind or spots)[: 2 * _FEW_FIELDS], count
 
 
 def constant_spots(writer: Writer, name: str) -> Iterator[tuple[Spot, str]]:

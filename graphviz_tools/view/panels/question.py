@@ -8,14 +8,13 @@ import numpy as np
 from ...analysis.cells import Spot, differ, notable_cell, row_axis, row_position, shape_of, value_text
 from ...analysis.why.explanation import inquire
 from ...analysis.why.inquiry import Inquiry
+from ...analysis.why.wording import FAULT_TITLES
 from ...core.errors import InputError
 from ...engine.overrides import Index
 from ..controls import Controls
 from ..graph import Overlay
 from ..registry import command, state_part
 from ..session import Session
-
-FAULT_TITLES = {"overflow": "Overflow", "nan": "NaN", "underflow": "Underflow", "precision": "Rounding"}
 
 
 class Question:

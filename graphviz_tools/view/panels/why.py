@@ -27,7 +27,7 @@ from ..registry import query
 from ..session import Session
 from .fields import field
 from .formulas import offered_pins
-from .question import FAULT_TITLES, Question, subject_inquiry
+from .question import Question, subject_inquiry
 
 _LONGEST_IDIOM = 20
 
@@ -87,9 +87,8 @@ def _step(inquiry: Inquiry, step: Step) -> dict[str, Any]:
 
 
 def _fault(inquiry: Inquiry, step: Step) -> dict[str, Any]:
-    where = f"at step {step.position}" if step.position else "from the start"
     return {
-        "title": f"{FAULT_TITLES[step.fault]} {where}",
+        "title": f"{wording.FAULT_TITLES[step.fault]} {wording.place(inquiry, step)}",
         "cause": step.cause,
         "name": step.name,
         "position": step.position,
@@ -108,18 +107,15 @@ def _differing_rows(inquiry: Inquiry) -> list[int]:
 
 
 def _overflowing_ops(inquiry: Inquiry) -> list[str]:
-    """The values to keep in fp32 to get past the first overflow: those that are not finite, and the one after."""
+    """What to keep in fp32 to get past the first overflow: narrow values that are not finite, and their reader."""
     first = inquiry.faults[0] if inquiry.faults else None
     if first is None or first.fault != "overflow" or not first.position or not differ(first.value, first.fp32):
         return []
     cells = inquiry.main[[cell[:2] for cell in inquiry.main].index((first.name, first.position)) :]
     count = sum(1 for _ in itertools.takewhile(lambda cell: inquiry.path.spoilage(cell) > 1, cells))
-    types = inquiry.trace.program.types
-    return [
-        cell.name
-        for at, cell in enumerate(cells[: count + 1])
-        if at == count or types[cell.name].dtype in NARROW_FLOATS
-    ]
+    names = [cell.name for cell in cells[: count + 1]]
+    is_narrow = [inquiry.trace.program.types[name].dtype in NARROW_FLOATS for name in names]
+    return [name for at, name in enumerate(names) if any(is_narrow[max(at - 1, 0) : at + 1])]
 
 
 def _terms(inquiry: Inquiry) -> dict[str, Any] | None:

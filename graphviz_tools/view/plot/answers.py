@@ -91,7 +91,8 @@ def _mark_flips(axes: Axes, found: Sweep) -> None:
     x = next(iter(found.curves.values())).x
     last = -math.inf
     for flip in [flip for flip in found.flips if flip.label == found.label][:_MOST_MARKED_FLIPS]:
-        if flip.at - last > (float(x[-1]) - float(x[0])) / 30:
+        if flip.at - last > (float(x[-1]) - float(x[0])) / 8:
             last = float(flip.at)
-            place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "rotation": 90}
-            axes.annotate(number_text(flip.at), (last, 0.5), (4, 0), va="center", fontsize=8, color=MUTED, **place)
+            place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": "center"}
+            axes.annotate(number_text(flip.at), (last, 1), (0, 3), fontsize=8, color=MUTED, **place)
+            axes.vlines(last, 0, 1, color=LINE, linewidth=0.8, zorder=0, transform=axes.get_xaxis_transform())

@@ -39,7 +39,7 @@ def clamped_relu(x: Array, alpha: Array, beta: Array) -> Array:
 
 @op("prelu", Elementwise(axis=lambda call: 1, expansion=by_channel("select(x >= 0, x, alpha * x)")))
 def prelu(x: Planes, alpha: Vector) -> Array:
-    return leaky_relu(x, along(alpha, 1, x.ndim))
+    return leaky_relu(x, along(alpha, x, 1, "alpha"))
 
 
 @op("thresholded_relu", Elementwise("select(x >= alpha, x, 0)"))
@@ -103,7 +103,7 @@ def softplus(x: Array) -> Array:
 
 @op("softplus_parametric", Elementwise(axis=lambda call: 1, expansion=by_channel("alpha * log(1 + exp(beta * x))")))
 def softplus_parametric(x: Planes, alpha: Vector, beta: Vector) -> Array:
-    return along(alpha, 1, x.ndim) * softplus(along(beta, 1, x.ndim) * x)
+    return along(alpha, x, 1, "alpha") * softplus(along(beta, x, 1, "beta") * x)
 
 
 @op("softsign", Elementwise("x / (1 + abs(x))"))

@@ -15,7 +15,7 @@ from ....core.types import Array
 from ....kernels import special
 from .operands import Number, Rows, Scalar, Vector, Word
 from .reductions import Lanes
-from .table import axis_in, ints, one_of, op, whole
+from .table import axis_in, ints, one_of, op, single, whole
 
 
 def _checked_shape(shape: Any) -> list[int]:
@@ -86,7 +86,7 @@ def one_hot(
 ) -> Array:
     """An index outside the vector turns no cell on."""
     size = _checked_shape([*indices.shape, whole(one_hot_vector_size)])[-1]
-    hot = np.where(indices[..., None] == np.arange(size), on_value, off_value)
+    hot = np.where(indices[..., None] == np.arange(size), single(on_value), single(off_value))
     return np.moveaxis(hot, -1, axis_in(axis, hot.ndim))
 
 
@@ -97,17 +97,19 @@ def _rng(call: Call, seed: Number) -> np.random.Generator:
 
 @op("random_uniform", Generator())
 def random_uniform(call: Call, shape: Vector, low: Number = 0.0, high: Number = 1.0, seed: Number = -1) -> Array:
-    return low + (high - low) * _rng(call, seed).random(_checked_shape(shape), np.float32)
+    shares = _rng(call, seed).random(_checked_shape(shape), np.float32)
+    return np.asarray(single(low) + (single(high) - single(low)) * shares)
 
 
 @op("random_normal", Generator())
 def random_normal(call: Call, shape: Vector, mean: Number = 0.0, stddev: Number = 1.0, seed: Number = -1) -> Array:
-    return mean + stddev * _rng(call, seed).standard_normal(_checked_shape(shape), np.float32)
+    deviations = _rng(call, seed).standard_normal(_checked_shape(shape), np.float32)
+    return np.asarray(single(mean) + single(stddev) * deviations)
 
 
 @op("random_bernoulli", Generator())
 def random_bernoulli(call: Call, shape: Vector, prob: Number = 0.5, seed: Number = -1) -> Array:
-    return (_rng(call, seed).random(_checked_shape(shape)) < prob).astype(np.float32)
+    return np.asarray(_rng(call, seed).random(_checked_shape(shape)) < single(prob), np.float32)
 
 
 @op("random_categorical", Lanes(axes=lambda call: [-1]))

@@ -10,10 +10,10 @@ from ....core.limits import limits
 from ....core.sites import Call
 from ....core.types import Array
 from .operands import Number, Rank3, Scalar
-from .table import is_from, op, showing, whole
+from .table import is_from, op, showing, single, whole
 
 
-def _survivors(boxes: Array, order: Array, groups: Array, iou_threshold: Number, most: int) -> list[int]:
+def _survivors(boxes: Array, order: Array, groups: Array, iou_threshold: float, most: int) -> list[int]:
     """Best first, the boxes of `order` that no better box of their group overlaps too much."""
     low, high = boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2
     areas = boxes[:, 2] * boxes[:, 3]
@@ -48,9 +48,9 @@ def non_maximum_suppression(
         order = np.argsort(-best, kind="stable")
         if score_threshold is not None:
             # Core ML keeps the best box even if it is under the threshold.
-            order = order[: max(1, np.count_nonzero(best >= score_threshold))]
+            order = order[: max(1, np.count_nonzero(best >= single(score_threshold)))]
         groups = image_scores.argmax(1) if per_class_suppression else np.zeros(len(best))
-        kept = _survivors(image_boxes, order, groups, iou_threshold, len(chosen))
+        kept = _survivors(image_boxes, order, groups, single(iou_threshold), len(chosen))
         chosen[: len(kept)] = kept
     # The index -1 picks a row of zeros that is added at the end.
     padded = (np.pad(table, [(0, 0), (0, 1), (0, 0)]) for table in (boxes, scores))

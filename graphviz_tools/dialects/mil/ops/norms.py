@@ -15,7 +15,7 @@ from ....kernels.pooling import pool
 from ....kernels.windows import Window
 from .operands import Number, Planes, Scalar, Vector
 from .reductions import Lanes, given_axes
-from .table import along, at_least, axes_in, by_channel, laid_along, named, op, rank_of, showing
+from .table import along, at_least, axes_in, by_channel, laid_along, named, op, rank_of, showing, single
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def _standardised(x: Array, axes: Sequence[int], epsilon: Number) -> Array:
         squares = np.vecdot(centred, centred)[..., None]
     else:
         squares = (centred * centred).sum(tuple(axes), keepdims=True)
-    centred *= 1 / np.sqrt(squares / count + epsilon)
+    centred *= 1 / np.sqrt(squares / count + single(epsilon))
     return centred
 
 
@@ -114,8 +114,10 @@ def batch_norm(
     beta: Vector | None = None,
     epsilon: Number = 1e-5,
 ) -> Array:
-    factor = (1 if gamma is None else gamma) / np.sqrt(variance + epsilon)
-    return _scaled(x - along(mean, 1, x.ndim), [1], factor, beta)
+    factor = 1 / np.sqrt(along(variance, x, 1, "variance") + single(epsilon))
+    if gamma is not None:
+        factor = factor * along(gamma, x, 1, "gamma")
+    return _scaled(x - along(mean, x, 1, "mean"), [1], factor, beta)
 
 
 def _last_three(rank: int) -> tuple[int, ...]:
@@ -131,7 +133,7 @@ def _l2_norm_formula(site: Site) -> Expr | Sequence[Expr]:
 
 @op("l2_norm", Lanes(_l2_norm_formula, lambda call: _last_three(call["x"].ndim)))
 def l2_norm(x: Array, epsilon: Number = 1e-6) -> Array:
-    return np.asarray(x / np.sqrt((x * x).sum(_last_three(x.ndim), keepdims=True) + epsilon))
+    return np.asarray(x / np.sqrt((x * x).sum(_last_three(x.ndim), keepdims=True) + single(epsilon)))
 
 
 @op("local_response_norm", Lanes(axes=lambda call: [1]))
@@ -139,4 +141,4 @@ def local_response_norm(x: Planes, size: Scalar, alpha: Number = 1e-4, beta: Num
     count = at_least(1, size, "size")
     window = Window([count, 1], [1, 1], [1, 1], [(count // 2, (count - 1) // 2), (0, 0)])
     squares = pool((x * x).reshape(len(x), 1, x.shape[1], math.prod(x.shape[2:])), window, np.add, 0)
-    return x / (k + alpha / count * squares.reshape(x.shape)) ** beta
+    return x / (single(k) + single(alpha) / count * squares.reshape(x.shape)) ** single(beta)

@@ -17,15 +17,17 @@ from .operands import Rows, Scalar, Vector, Word
 from .table import along, axis_in, cell_text, first_cell, ints, one_of, op, rank_of, whole, with_constants
 
 
-def _over(vector: Array | None, axis: Array | None, rank: int) -> Any:
+def _over(vector: Array | None, data: Array, axis: Array | None, param: str) -> Any:
     """A scale or zero point, ready to broadcast. One that is left out is 0."""
     if vector is None:
         return 0
-    if vector.ndim != 1 or vector.size == 1:
-        return vector if vector.size != 1 else vector.reshape(())
+    if vector.size == 1:
+        return vector.reshape(())
+    if vector.ndim > 1:
+        return np.broadcast_to(vector, data.shape)
     if axis is None:
-        raise EvalError(f"There are {vector.size} scales or zero points, so axis must be given.")
-    return along(vector, axis_in(axis, rank), rank)
+        raise EvalError(f"{param} has {vector.size} cells, so axis must be given.")
+    return along(vector, data, axis_in(axis, data.ndim), param)
 
 
 def _scaled_axis(call: Call) -> int:
@@ -49,7 +51,7 @@ def _quantize_formula(site: Site, axis: Any, output_dtype: Any) -> Expr | None:
 
 def _levels(call: Call) -> Array:
     """The quantised values before they are clipped."""
-    scale, zero_point = (_over(call[param], call["axis"], call["input"].ndim) for param in ("scale", "zero_point"))
+    scale, zero_point = (_over(call[param], call["input"], call["axis"], param) for param in ("scale", "zero_point"))
     return np.asarray(np.round(call["input"] / scale) + zero_point)
 
 
@@ -84,8 +86,8 @@ def _dequantize_formula(site: Site, axis: Any) -> Expr | None:
 @op("dequantize", Elementwise(with_constants(_dequantize_formula), axis=_scaled_axis))
 def dequantize(input: Array, scale: Array, zero_point: Array | None = None, axis: Scalar | None = None) -> Array:
     real = input.astype(np.float32)
-    real -= _over(zero_point, axis, input.ndim)
-    real *= _over(scale, axis, input.ndim)
+    real -= _over(zero_point, input, axis, "zero_point")
+    real *= _over(scale, input, axis, "scale")
     return real
 
 

@@ -12,7 +12,7 @@ from ....core.types import Array
 from ....kernels.special import sigmoid
 from .matrices import linear
 from .operands import Matrix, Number, Rank3, Scalar, Vector, Word
-from .table import one_of, op, showing
+from .table import one_of, op, showing, single
 
 Activation = Callable[[Array], Array]
 State = tuple[Array, ...]
@@ -122,7 +122,7 @@ def _lstm_pass(call: Call, suffix: str, state: State, reverse: bool) -> State:
     if weight_ih is None or weight_hh is None:
         raise EvalError("A bidirectional lstm needs weight_ih_back and weight_hh_back, which the file does not give.")
     gate, admit, squash = (_activation(call, kind + "activation") for kind in ("recurrent_", "cell_", ""))
-    peepholes, clip = None if peephole is None else np.split(peephole, 3), call["clip"]
+    peepholes, clip = None if peephole is None else np.split(peephole, 3), single(call["clip"])
 
     def step(drive: Array, hidden: Array, cell: Array) -> State:
         sums = (drive + hidden @ weight_hh.T).reshape(len(hidden), 4, hidden.shape[1])

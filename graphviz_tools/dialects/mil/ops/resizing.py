@@ -13,7 +13,7 @@ from ....core.sites import Call
 from ....core.types import Array
 from ....kernels.resizing import Grid, Resizing, interpolate
 from .operands import Number, Planes, Scalar, Vector, Word
-from .table import ints, one_of, op, showing, whole
+from .table import ints, one_of, op, showing, single, whole
 
 _SAMPLING_MODES = ("DEFAULT", "STRICT_ALIGN_CORNERS", "ALIGN_CORNERS", "OFFSET_CORNERS", "UNALIGN_CORNERS")
 
@@ -61,7 +61,7 @@ def _scaled_sizes(call: Call) -> list[int]:
     for size, factor, declared in zip(
         call["x"].shape[-2:], factors, (call.result.shape or (None, None))[-2:], strict=True
     ):
-        exact = size * np.asarray(factor).item()
+        exact = size * single(factor)
         if not math.isfinite(exact):
             raise EvalError(f"A scale factor is {factor}, but must be finite.")
         # A factor such as 0.7 is stored rounded, and converters differ in which side of a whole size they then land.

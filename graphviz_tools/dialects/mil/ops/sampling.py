@@ -13,7 +13,7 @@ from ....core.types import Array
 from ....kernels.resizing import Points, sample, sampled_cells
 from .operands import Matrix, Number, Rank4, Scalar, Vector, Word
 from .resizing import positions
-from .table import along, at_least, first_cell, one_of, op, showing
+from .table import at_least, first_cell, one_of, op, showing, single
 
 
 def _mirrored(cells: Array, period: int, turn: int) -> Array:
@@ -51,7 +51,7 @@ class Sampling(Family):
             if param == "coordinates":
                 used = np.expand_dims(cells.any(1), -1)
             else:
-                used = along(np.asarray(cells.any(tuple(range(1, cells.ndim)))), 0, len(shape))
+                used = np.reshape(cells.any(tuple(range(1, cells.ndim))), (-1, *[1] * (len(shape) - 1)))
             masks[param] = unbroadcast(np.broadcast_to(used, (len(cells), *shape[1:])), shape)
         return masks
 
@@ -87,7 +87,7 @@ def resample(
     coordinates_mode: Word,
     align_corners: Scalar,
 ) -> Array:
-    return sample(x, _given_points(call), padding_value.item())
+    return sample(x, _given_points(call), single(padding_value))
 
 
 def _affine_points(call: Call) -> Points:
@@ -115,7 +115,7 @@ def affine(
     coordinates_mode: Word,
     align_corners: Scalar,
 ) -> Array:
-    return sample(x, _affine_points(call), padding_value.item())
+    return sample(x, _affine_points(call), single(padding_value))
 
 
 def _corners(boxes: Array, box_coordinate_mode: Word) -> Array:
@@ -160,7 +160,7 @@ def _box_points(call: Call) -> Points:
     (boxes, images), (channels, *sizes) = _boxes(call), call["x"].shape[1:]
     counts = [at_least(1, call[param], param) for param in ("target_height", "target_width")]
     limits.check_shape([*images.shape, channels, *counts])
-    corners = _corners(boxes.astype(np.float64), call["box_coordinate_mode"]) * call["spatial_scale"]
+    corners = _corners(boxes.astype(np.float64), call["box_coordinate_mode"]) * single(call["spatial_scale"])
     if call["normalized_coordinates"]:
         corners = corners * (np.array(sizes) - 1)
     rows, columns = (
@@ -190,4 +190,4 @@ def crop_resize(
     pad_value: Number = 0.0,
 ) -> Array:
     """A row of `roi` is a box in every image, or an image's index and a box. From ios17 `boxes` replaces it."""
-    return sample(x, _box_points(call), np.asarray(pad_value).item())
+    return sample(x, _box_points(call), single(pad_value))

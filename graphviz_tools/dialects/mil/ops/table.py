@@ -25,9 +25,13 @@ def ints(vector: Any) -> list[int]:
     return vector.ravel().tolist() if isinstance(vector, np.ndarray) else list(vector)
 
 
+def single(scalar: Any) -> Any:
+    """A scalar operand as a Python number. Converters also write one as a vector of one cell."""
+    return scalar.item() if isinstance(scalar, np.ndarray) else scalar
+
+
 def whole(scalar: Any) -> int:
-    """A scalar operand as an integer. Converters also write one as a vector of one cell."""
-    return int(scalar.item() if isinstance(scalar, np.ndarray) else scalar)
+    return int(single(scalar))
 
 
 def at_least(least: int, scalar: Any, param: str) -> int:
@@ -52,9 +56,11 @@ def axes_in(axes: Any, rank: int) -> tuple[int, ...]:
     return counted
 
 
-def along(vector: Array, axis: int, rank: int) -> Array:
-    """`vector`, shaped to broadcast along `axis`."""
-    return vector.reshape(-1, *[1] * (rank - 1 - axis))
+def along(vector: Array, x: Array, axis: int, param: str) -> Array:
+    """The operand `param`, shaped to broadcast along an axis of `x`."""
+    if vector.size not in (1, x.shape[axis]):
+        raise EvalError(f"{param} has {vector.size} cells, but the axis that it lies along has {x.shape[axis]}.")
+    return vector.reshape(-1, *[1] * (x.ndim - 1 - axis))
 
 
 def laid_along(site: Site, param: str, shape: Sequence[int]) -> Expr:

@@ -60,9 +60,7 @@ def _conv_window(call: Call) -> Window:
 
 def _biased(result: Array, bias: Array | None) -> Array:
     if bias is not None:
-        if bias.size != result.shape[1]:
-            raise EvalError(f"bias has {bias.size} cells, but there are {result.shape[1]} filters.")
-        result += along(bias, 1, result.ndim)
+        result += along(bias, result, 1, "bias")
     return result
 
 
@@ -85,7 +83,7 @@ def conv(
 
 
 def _real_weight(call: Call) -> Array:
-    scale, shift = (along(call[param], 0, call["weight"].ndim) for param in ("quant_scale", "quant_bias"))
+    scale, shift = (along(call[param], call["weight"], 0, param) for param in ("quant_scale", "quant_bias"))
     return np.asarray(call["weight"] * scale + shift)
 
 

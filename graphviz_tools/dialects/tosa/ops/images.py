@@ -117,7 +117,8 @@ def avg_pool2d(
 
 def _resize_types(facts: Facts) -> Sequence[Row]:
     integers = ("int8 int32", "int16 int48") if facts.number("mode") == "BILINEAR" else ("int8 int8", "int16 int16")
-    return rows("in out", *integers, *(f"{element} {element}" for element in FLOATS))
+    floats = (*FP8, *FLOATS) if facts.version >= "1.1" else FLOATS
+    return rows("in out", *integers, *(f"{element} {element}" for element in floats))
 
 
 def _image_size(facts: Facts) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -155,15 +155,14 @@ class _Listing:
 
     def __init__(self, texts: Sequence[Text]) -> None:
         files = list(dict.fromkeys(texts))
-        self._starts: Mapping[Text, int] = {files[0]: 0}
-        self.text = files[0]
-        if len(files) > 1:
-            content, starts = "", {}
-            for file in files:
-                content += f"# {file.name}\n"
-                starts[file] = len(content)
-                content += file.content.rstrip("\n") + "\n\n"
-            self.text, self._starts = Text(content, files[0].name, generated=True), starts
+        self._starts: dict[Text, int] = {}
+        content = ""
+        for file in files:
+            # The first has no heading, so that its lines keep their numbers.
+            content += f"\n\n# {file.name}\n" if self._starts else ""
+            self._starts[file] = len(content)
+            content += file.content
+        self.text = Text(content, files[0].name, generated=True) if len(files) > 1 else files[0]
 
     def span(self, place: Place) -> Span | None:
         if (start := self._starts.get(place.text)) is None:

@@ -223,7 +223,7 @@ class Resolver:
         for text in dict.fromkeys(feature for _, read in model.trees for feature in read):
             feature = parse_expression(Place.whole(text, f"the feature {text!r} of {path.name}"), self._arities)
             features[text] = yield self._term(feature, inner)
-        group = (scope.owner, file) if self._is_profile else (file,)
+        group = (scope.owner, kind) if self._is_profile else (kind,)
         addends = []
         for at, (tree, read) in enumerate(model.trees):
             operands = tuple(features[text] for text in read)

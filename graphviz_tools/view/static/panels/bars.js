@@ -17,7 +17,9 @@ function barLine(ctx, { title, name, detail, text, extent: [left, width] }) {
     style: `left:${left}%;width:${width}%`,
   });
   const select = () => ctx.command("select", { name, reveal: true });
-  const label = name ? link(title, select, { class: "gvt-link gvt-cut" }) : el("span", "gvt-muted gvt-cut", title);
+  const label = name
+    ? link(el("bdi", {}, title), select, { class: "gvt-link gvt-cut" })
+    : el("span", "gvt-muted", title);
   return line(label, mark, text, detail ? `${title}: ${detail}` : title);
 }
 
@@ -30,7 +32,7 @@ export function termBars(ctx, bars) {
 export function waterfall(ctx, { other, own, bars }) {
   const end = (/** @type {{title: string, text: string, at: number}} */ { title, text, at }) => {
     const mark = el("span", { class: "gvt-bars-end", style: `left:${at}%` }, icon("diamond"));
-    return line(el("b", "gvt-cut", title), mark, text, title);
+    return line(el("b", "gvt-cut", el("bdi", {}, title)), mark, text, title);
   };
   const lines = bars.map((/** @type {Bar} */ bar) => barLine(ctx, bar));
   return el("ul", { class: "gvt-bars", "aria-label": "Waterfall" }, end(other), lines, end(own));

@@ -49,6 +49,7 @@ export function typedInput(label, text, send) {
 /** @param {Context} ctx @param {Field} field */
 export function fieldInput(ctx, { name, index, title, text, edit }) {
   const input = typedInput(title, text, (typed) => ctx.command("edit", { name, index, text: typed }));
+  input.placeholder = "unknown";
   input.dataset.key = `${title} ${name} ${index}`;
   input.classList.toggle("gvt-field-edited", edit !== null);
   return input;

@@ -7,9 +7,9 @@ import { refill, whenNew } from "./fields.js";
 
 /** @typedef {import("../context.js").Context} Context */
 
-/** A formula that may wrap after its opening brackets. @param {string} text */
+/** A formula that may wrap between a bracket and a long name. @param {string} text */
 export function code(text) {
-  return text.split(/(?<=\()/).flatMap((part) => [part, el("wbr")]);
+  return text.split(/(?<=\()(?=\w{12})/).flatMap((part) => [part, el("wbr")]);
 }
 
 /** The score's terms and filters that have no column yet. @param {Context} ctx @param {{name: string, title: string}[]} pins */

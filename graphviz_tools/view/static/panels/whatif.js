@@ -19,6 +19,7 @@ const undoAll = (ctx) => link("Undo all", () => ctx.command("undo", { position: 
 /** @param {Context} ctx */
 function editList(ctx) {
   const { count, latest } = ctx.get("state").edits;
+  const all = count > 1 && el("span", "gvt-end", undoAll(ctx));
   const line = (/** @type {string} */ text, /** @type {number} */ at) =>
     el(
       "li",
@@ -26,7 +27,10 @@ function editList(ctx) {
       el("span", "gvt-whatif-edit", breakable(text)),
       undoButton(ctx, count - latest.length + at, text),
     );
-  return [el("h4", "gvt-heading", counted(count, "edit")), el("ul", "gvt-whatif-edits", latest.map(line))];
+  return [
+    el("div", "gvt-row", el("h4", "gvt-heading", counted(count, "edit")), all),
+    el("ul", "gvt-whatif-edits", latest.map(line)),
+  ];
 }
 
 /** @param {Context} ctx @param {{changes: any[], moved: number[]}} effects */
@@ -91,7 +95,7 @@ function create(body, ctx) {
     const idle = field.idle && { class: "gvt-muted", title: `${shown.subject.title} does not read it` };
     const line = el(
       "div",
-      { class: "gvt-whatif-field", "data-idle": field.idle },
+      { class: "gvt-whatif-field", "data-idle": field.idle, "data-literal": !field.isNumber },
       el("span", idle || {}, breakable(field.title)),
       field.edit === null ? el("span") : undoButton(ctx, field.edit, `the edit of ${field.title}`),
       fieldInput(ctx, field),
@@ -132,11 +136,13 @@ function create(body, ctx) {
     const hint = el("p", "gvt-muted", "Type over a number, or sweep it. Your inputs and the program stay as they are.");
     const more =
       moreInputs > 0 && `Select an input to edit any of its other cells (${moreInputs.toLocaleString("en")}).`;
-    const fields = [
-      fieldSection("input", rowName ? `Inputs of ${rowName}` : "Inputs", inputs, more),
-      subject && subjectSection(subject),
-      subject && fieldSection("constant", `Constants of ${subject.title}`, constants),
+    const ofInputs = fieldSection("input", rowName ? `Inputs of ${rowName}` : "Inputs", inputs, more);
+    const ofSubject = subject && [
+      subjectSection(subject),
+      fieldSection("constant", `Constants of ${subject.title}`, constants),
     ];
+    // A few cells of a large input are seldom what is wanted.
+    const fields = more ? [ofSubject, ofInputs] : [ofInputs, ofSubject];
     const summary = el(
       "div",
       "gvt-section gvt-whatif-summary",
@@ -170,7 +176,7 @@ function create(body, ctx) {
 /** @param {Context} ctx */
 function chip(ctx) {
   const count = link("", () => open(ctx), { class: "gvt-whatif-count" });
-  const element = el("span", "gvt-whatif-chip", count, "·", undoAll(ctx));
+  const element = el("span", "gvt-whatif-chip", count, el("span", {}, "·"), undoAll(ctx));
   const show = whenChanged((/** @type {number} */ edits) => {
     set(element, { hidden: !edits });
     fill(count, counted(edits, "edit"));

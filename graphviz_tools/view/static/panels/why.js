@@ -28,8 +28,9 @@ function nothingYet(ctx) {
 
 /** @param {Context} ctx @param {any} why */
 function heading(ctx, { subject, isScore, name, cell, answer, problem }) {
+  const candidate = subject[1] && el("span", "gvt-muted gvt-why-candidate", `· ${subject[1]}`);
   return [
-    el("p", "gvt-why-subject", isScore && icon("diamond"), breakable(subject)),
+    el("p", "gvt-why-subject", isScore && icon("diamond"), el("b", {}, breakable(subject[0])), " ", candidate),
     el("h3", { class: "gvt-title", "aria-live": "polite" }, breakable(answer)),
     problem && el("p", "gvt-callout gvt-why-problem", icon("error"), " ", problem),
     cell && cellChooser(ctx, name, cell),
@@ -92,7 +93,7 @@ function troubles(ctx, { faults, findings, differing, keep, subject }, strip) {
     el(
       "div",
       "gvt-callout gvt-why-callout",
-      el("b", "gvt-warning", icon("warning"), " ", fault.title),
+      el("b", "gvt-warning", icon("warning"), " ", breakable(fault.title)),
       el("p", {}, fault.cause),
       !at && differing.length > 0 && el("p", {}, "The result differs from fp32 in ", el("b", {}, share), "."),
       !at && strip,
@@ -105,7 +106,7 @@ function troubles(ctx, { faults, findings, differing, keep, subject }, strip) {
   };
   const showRows = () => {
     ctx.emit("tab", "scores");
-    ctx.emit("rows", { rows: differing, title: `differ from fp32, as ${subject} does` });
+    ctx.emit("rows", { rows: differing, title: `${subject[0]} differs from fp32` });
   };
   const buttons = [
     first?.position > 0 && button(`Go to step ${first.position}`, go),
