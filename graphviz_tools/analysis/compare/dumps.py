@@ -28,8 +28,10 @@ def plain_value(value: Any) -> Any:
     """A torch tensor or a table's column as an array. Anything else stays as it is."""
     if hasattr(value, "detach"):
         tensor = value.detach().cpu()
-        # NumPy has no bfloat16.
-        return (tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy()
+        # torch cannot hand over bfloat16 or fp8, which NumPy knows by the same names through ml_dtypes.
+        if tensor.is_floating_point() and tensor.element_size() < 4:
+            return tensor.float().numpy().astype(str(tensor.dtype).removeprefix("torch."))
+        return tensor.numpy()
     return np.asarray(value) if hasattr(value, "to_numpy") else value
 
 

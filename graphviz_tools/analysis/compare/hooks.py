@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from ...core.errors import InputError
+from ...core.numbers import widen
 from ...core.types import Array
 from ...engine.trace import Trace
 from .dumps import plain_value
@@ -43,12 +44,15 @@ def record_calls(module: Any, trace: Trace) -> list[ModuleCall]:
     if isinstance(module, torch.jit.ScriptModule):
         raise InputError("A TorchScript module takes no hooks. Give the module that it was traced or scripted from.")
     recorder, modes = _Recorder(), {each: each.training for each in module.modules()}
+    # A stateful model writes to its buffers.
+    buffers = [(each, name, old, old.clone()) for each in modes for name, old in each.named_buffers(recurse=False)]
     hooks = [hook for path, each in module.named_modules() for hook in recorder.watch(path, each)]
     try:
         for each in modes:
             each.training = False
-        args, kwargs = _arguments(module, trace)
-        with torch.no_grad():
+        # Tensors made in inference mode keep no count of their changes.
+        with torch.inference_mode(False), torch.no_grad():
+            args, kwargs = _arguments(module, trace)
             module(*args, **kwargs)
     except Exception as error:
         given = ", ".join(f"{name}: {trace.program.types[name]}" for name in trace.inputs)
@@ -61,6 +65,9 @@ def record_calls(module: Any, trace: Trace) -> list[ModuleCall]:
             hook.remove()
         for each, mode in modes.items():
             each.training = mode
+        for each, name, old, saved in buffers:
+            old.data.copy_(saved)
+            setattr(each, name, old)
     return recorder.calls
 
 
@@ -97,7 +104,7 @@ class _Recorder:
         """By a tensor's identity and its count of changes in place. Holding the tensor keeps its identity unique."""
 
     def watch(self, path: str, module: Any) -> list[Any]:
-        weights = {name: plain_value(each) for name, each in module.named_parameters(recurse=False)}
+        weights = {name: widen(plain_value(each)) for name, each in module.named_parameters(recurse=False)}
         is_leaf = next(module.children(), None) is None
 
         def enter(_: Any, args: Any) -> None:

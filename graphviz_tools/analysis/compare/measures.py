@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -33,22 +33,22 @@ class Tolerance:
     """None means `rtol` times the value's usual size, so that a cell that happens to be near 0 is not held to more."""
 
     @classmethod
-    def read(cls, rtol: float | None, atol: float | None, *traces: Trace) -> "Tolerance":
-        """A user's arguments, checked. With neither, ten roundings in the narrowest type that `traces` use."""
+    def read(cls, rtol: float | None, atol: float | None, dtypes: Iterable[object]) -> "Tolerance":
+        """A user's arguments, checked. With neither, ten roundings in the narrowest of `dtypes`."""
         for name, given in (("rtol", rtol), ("atol", atol)):
             if given is not None and not (isinstance(given, int | float | np.number) and given >= 0):
                 raise InputError(f"{name} is a number from 0 up, not {given!r}.")
         if rtol is not None or atol is not None:
             return cls(float(rtol or 0), None if atol is None else float(atol))
-        types = (type_ for trace in traces if trace.precision != "fp32" for type_ in trace.program.types.values())
-        narrow = {type_.dtype for type_ in types} & NARROW_FLOATS
+        narrow = NARROW_FLOATS.intersection(dtypes)
         loosest = max((_ROUNDINGS * float(ml_dtypes.finfo(dtype).eps) for dtype in narrow), default=_FP32_RTOL)
         return cls(float(f"{min(loosest, 0.3):.1g}"), None)
 
     def allowed(self, ours: Array, theirs: Array, is_table: bool) -> Array:
         """How far each cell may be off. `rtol` does not apply to whole numbers, and nothing does to booleans."""
-        kinds = {ours.dtype.kind, theirs.dtype.kind}
-        if kinds != {"f"}:
+        kinds = ours.dtype.kind, theirs.dtype.kind
+        # Our side has the declared type. A dump may hold floats as whole numbers, or the other way round.
+        if kinds[0] != "f" or "b" in kinds:
             return np.asarray(0.0 if "b" in kinds else min(self.atol or 0.0, np.finfo(float).max))
         sizes = np.where(np.isfinite(theirs), np.abs(theirs), 0)
         if self.atol is not None:
@@ -58,6 +58,11 @@ class Tolerance:
 
     def __str__(self) -> str:
         return f"rtol={self.rtol:g}" + ("" if self.atol is None else f", atol={self.atol:g}")
+
+
+def rounding_types(trace: Trace) -> set[object]:
+    """The types that a run rounds its values to."""
+    return set() if trace.precision == "fp32" else {type_.dtype for type_ in trace.program.types.values()}
 
 
 def _median(sizes: Array) -> float:

@@ -16,7 +16,7 @@ from ...engine.settings import Settings
 from ...engine.trace import Trace
 from ..audit import audit_trace
 from ..audit.meaning import uses
-from ..compare.measures import Measure, Tolerance, measure
+from ..compare.measures import Measure, Tolerance, measure, rounding_types
 from ..progress import Work, whole_run, within
 from .result import Remedy
 
@@ -31,7 +31,7 @@ class Search:
 
     def remedy(self, rtol: float | None, atol: float | None) -> Work[Remedy]:
         self._base = yield from self._run(self._settings)
-        self._tolerance = Tolerance.read(rtol, atol, self._base)
+        self._tolerance = Tolerance.read(rtol, atol, rounding_types(self._base))
         self._wide = yield from self._run(dataclasses.replace(self._settings, precision="fp32"))
         if overrides := self._finite_constants():
             yield from self._go_on_with(overrides)
