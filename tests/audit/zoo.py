@@ -2,6 +2,9 @@
 
 import re
 
+import numpy as np
+
+import graphviz_tools as gt
 from tests.programs import column, mil
 
 
@@ -27,7 +30,32 @@ def constant(name, value, element="fp16"):
     return f"{name}: {element} = const(val={f'h({value})' if element == 'fp16' else value})"
 
 
-INF = "1e9"
+def serious(findings):
+    return [(finding.kind, finding.op) for finding in findings if finding.severity != "note"]
+
+
+def the(findings, kind, op):
+    (finding,) = (each for each in findings if (each.kind, each.op) == (kind, op))
+    return finding
+
+
+def reproduces(program, finding):
+    """Whether two plain runs of the witness show, at the finding's op, what its kind says."""
+    overrides = finding.overrides if finding.message.startswith("With ") else None
+    declared, wide = (
+        np.asarray(gt.run(program, finding.witness, precision=precision, overrides=overrides)[finding.op], float)
+        for precision in ("declared", "fp32")
+    )
+    shows = {
+        "nan": np.isnan(declared),
+        "overflow": np.isinf(declared),
+        "underflow": (declared != wide) & (np.abs(declared) < 2**-14),
+        "precision": declared != wide,
+    }
+    return shows[finding.kind].any()
+
+
+INF = "1e999"
 WEIGHTS = "weight=h([[0.5, -0.25, 0.75]]), bias=h([0.1])"
 
 # For each, the statements, and the kind and op of the warning that it must get.
@@ -107,6 +135,11 @@ FAULTY = {
         [clipped("k", "a", 0, 1), "t = mul(x=k, y=h(0.01))", "s = add(x=t, y=h(100.0))", "y = sub(x=s, y=h(100.0))"],
         "precision",
         "s",
+    ),
+    "offset in a bias": (
+        ["t: fp16[?, 3] = tanh(x=h)", "y = linear(x=t, weight=h([[0.5, 0.25, 0.25]]), bias=h([20000.0]))"],
+        "precision",
+        "y",
     ),
     "tier that swallows a term": (
         [

@@ -182,6 +182,11 @@ class _Walk:
             is_new = np.isfinite(pair.wide)
             self._follow(step, cells & ~born & is_new, way, lambda each: np.isinf(each.declared) & ~np.isinf(each.wide))
             self._follow(step, cells & ~born & ~is_new, way, lambda operand: np.isinf(operand.declared))
+        if all(operand.declared.dtype.kind != "f" for operand in step.operands):
+            # An integer that was made from an inf is huge, and its overflow is an echo.
+            echo = born & np.isfinite(step.rounded(pair.wide))
+            self._inherited(step, pair, echo, way)
+            born = born & ~echo
         way = self._hit("overflow", step.place, born, way)
         self._follow_lost(step, born & np.isfinite(step.rounded(pair.wide)), way)
 

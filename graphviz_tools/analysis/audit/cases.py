@@ -20,13 +20,20 @@ from .wording import Wording, is_pole
 
 # An unbounded input this large is within a few doublings of the end of fp16, where any sum or multiple overflows.
 EXTREME = 2048
+# The ends of fp16: anything added to the one overflows, and below the other numbers lose digits.
+_LAST, _LEAST = 60_000, 2.0**-14
 
 
 class Lead(NamedTuple):
     cost: tuple[float, ...]
-    """The lowest is the most telling."""
+    """The lowest is the most telling. It starts with whether a feature is missing, and whether any is extreme."""
     point: Array
     fault: Fault
+
+    @property
+    def is_far_fetched(self) -> bool:
+        """Whether it takes a missing feature or extreme numbers."""
+        return any(self.cost[:2])
 
 
 def open_sizes(features: Sequence[Feature], points: Array) -> Array:
@@ -79,12 +86,24 @@ class Case:
             if extreme or (sizes.any() and runs.dtype(fault.key.name) not in NARROW_FLOATS):
                 return True
             return sizes.sum() >= EXTREME and not self._outgrows_inputs(fault)
+        is_spoiled = fault.key.harm == Harm.WRONG or (fault.key.kind, fault.key.harm) == ("overflow", Harm.NAN)
+        if is_spoiled and self._is_at_an_end(fault):
+            return True
         if extreme < 2 or fault.key.harm == Harm.SLIGHT:
             return False
         # Two large numbers of one kind, such as times or counts, do meet in a difference, a ratio or a comparison.
         meetings = [program.producers[name] for name in (fault.key.name, *fault.through) if name in program.producers]
         is_meeting = any(main_function(program, op) in {"sub", "div", *COMPARISONS} for op in meetings)
         return not (is_meeting and len(set(np.sign(self._point[sizes >= EXTREME]))) == 1)
+
+    def _is_at_an_end(self, fault: Fault) -> bool:
+        """Whether a result is off only for an unbounded input at an end of fp16, as that of any program can be."""
+        edited = [(each, value) for each, value in zip(self._features, self._point, strict=True) if value != KEEP]
+        if fault.key.kind == "underflow":
+            return any(each.may_be_missing and 0 < abs(value) < _LEAST for each, value in edited)
+        # One column that is too large by itself, such as an age in seconds, is a real risk.
+        is_one_column = len(edited) == 1 and edited[0][0].is_column
+        return not is_one_column and any(each.may_be_missing and abs(value) >= _LAST for each, value in edited)
 
     def _outgrows_inputs(self, fault: Fault) -> bool:
         """Whether the value that overflows grows faster than the inputs do, as a sum of squares does."""
@@ -105,6 +124,8 @@ class Case:
 
     def _advice(self, is_excused: bool) -> str:
         key, edited = self._fault.key, np.flatnonzero(self._point != KEEP)
+        if is_excused and key.kind == "underflow":
+            return "If the inputs never get so small, say so with ranges=."
         if is_excused or (key.harm > Harm.SLIGHT and extreme_cells(self._features, self._point)):
             return "If the inputs never get so large, say so with ranges=."
         is_unbounded = any(np.isinf([self._features[at].low, self._features[at].high]).all() for at in edited)

@@ -24,13 +24,37 @@ _ENOUGH_ROWS = 16
 def swallowed_terms(runs: Runs, sound: Array | None) -> Iterator[Finding]:
     """Sums in which a large offset leaves no digits for a term that matters. `sound` rows have no other fault."""
     program, blamed = runs.program, set[str]()
-    for op in program.steps_of(program.body):
-        is_narrow = len(op.results) == 1 and runs.dtype(op.name) in NARROW_FLOATS
-        if not is_narrow or functions(program, op) not in (["add"], ["sub"]):
-            continue
+    for op in _narrow_sums(runs):
         if not blamed.issuperset(program.affects(op.name)) and (finding := _swallowed_in(runs, op, sound)):
             blamed.update(finding.affects)
             yield finding
+
+
+def flattened_terms(runs: Runs) -> Iterator[Finding]:
+    """Sums that leave nothing at all of a term, on inputs whose size was a guess. Real ones may be far larger."""
+    program = runs.program
+    flat = {name for name in program.watched if _is_flat(runs, name)}
+    for op in _narrow_sums(runs) if flat else ():
+        terms = [name for _, name in op.reads() if name not in program.constants]
+        lost = [name for name in program.affects(op.name) if name in flat]
+        if lost and _is_flat(runs, op.name) and not any(_is_flat(runs, name) for name in terms):
+            message = (
+                f"{op.type} swallows a small term: on inputs of about unit size, {program.shown[lost[-1]]} varies in "
+                "fp32 but not under the declared types. If the inputs are larger than that, say so with ranges=."
+            )
+            yield Finding("precision", op.name, message, "note", tuple(lost))
+
+
+def _is_flat(runs: Runs, name: str) -> bool:
+    pair = runs.pair(runs.place(name))
+    return pair is not None and len(np.unique(pair.declared)) == 1 and len(np.unique(pair.wide)) > 1
+
+
+def _narrow_sums(runs: Runs) -> Iterator[Op]:
+    for op in runs.program.steps_of(runs.program.body):
+        is_narrow = len(op.results) == 1 and runs.dtype(op.name) in NARROW_FLOATS
+        if is_narrow and functions(runs.program, op) in (["add"], ["sub"]):
+            yield op
 
 
 def _steps(runs: Runs, name: str, value: Array) -> Array:
@@ -85,7 +109,7 @@ def _is_blurred(runs: Runs, name: str, rows: Array | None) -> bool:
     declared, wide = (each[finite].astype(np.float64) for each in pair)
     if pair.wide.dtype.kind != "f":
         return bool((declared != wide).sum() > max(1, _BLURRED * len(wide)))
-    return len(wide) > 1 and 0 < _BLURRED * wide.std() <= np.sqrt(np.mean((declared - wide) ** 2))
+    return len(wide) > 1 and bool(0 < _BLURRED * wide.std() <= np.sqrt(np.mean((declared - wide) ** 2)))
 
 
 def changed_ranks(runs: Runs, sound: Array | None, is_explained: bool) -> Iterator[Finding]:
@@ -100,7 +124,7 @@ def changed_ranks(runs: Runs, sound: Array | None, is_explained: bool) -> Iterat
     before[rows], after[rows] = _ranks(wide[rows]), _ranks(declared[rows])
     if not (moved := before != after).any():
         return
-    is_serious = not is_explained and rows.sum() >= _ENOUGH_ROWS and _is_blurred(runs, name, rows)
+    is_serious = not is_explained and int(rows.sum()) >= _ENOUGH_ROWS and _is_blurred(runs, name, rows)
     if runs.guessed and not (is_serious and _steps(runs, name, declared[rows]).min() >= _COARSE):
         return
     most = int(np.argmax(np.abs(before - after)))

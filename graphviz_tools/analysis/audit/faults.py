@@ -194,7 +194,9 @@ def condensed(runs: Runs, faults: Iterable[Fault]) -> list[Fault]:
         # One inf may turn into NaN in a different layer for each row.
         earlier = (each for each in by_cause.values() if each.key.kind == "nan" and each.affects >= fault.affects)
         same = next((each for each in earlier if fault.key.kind == "nan" and each.origins & fault.origins), None)
-        worst = same or by_cause.setdefault(fault.key[:3], fault)
+        # The results of one op share a cause.
+        cause = (fault.key.kind, runs.program.node(fault.key.name), fault.key.part)
+        worst = same or by_cause.setdefault(cause, fault)
         if fault.key.harm > Harm.SLIGHT:
             worst.absorb(fault)
     joined: dict[tuple[object, ...], Fault] = {}

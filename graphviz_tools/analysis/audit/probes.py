@@ -25,7 +25,9 @@ def probe_values(program: Program) -> Array:
     # The largest are the likeliest to lie beyond a narrow type. Those near the end of fp32 stand for infinity.
     usable = np.array(sorted((each for each in constants if 0 < abs(each) < 1e12), key=abs)[-_MOST_CONSTANTS:])
     near = np.outer([1, -1, 1 - 2**-13, 1 + 2**-13, 2], usable[::-1]).T.ravel()
-    values = [*_LIKELIEST, *np.outer(_LADDER, [1, -1]).ravel(), *near]
+    # Past 2048 fp16 skips whole numbers, so an id can be taken for its neighbour.
+    whole = np.add.outer(usable[(np.abs(usable) >= 2048) & (usable % 1 == 0)], [1, -1]).ravel()
+    values = [*_LIKELIEST, *np.outer(_LADDER, [1, -1]).ravel(), *near, *whole]
     return np.array(list(dict.fromkeys(values)), float)
 
 

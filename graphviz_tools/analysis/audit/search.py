@@ -11,7 +11,9 @@ from ...engine.settings import Settings
 from ..progress import Work
 from .blends import blend_finding, find_blends
 from .cases import EXTREME, Case, Lead, extreme_cells, open_sizes
+from .drift import flattened_terms
 from .faults import Fault, Harm, Key, condensed, find_faults
+from .masks import mask_note
 from .meaning import may_be_float
 from .probes import probe_points, probe_values
 from .review import fault_finding, steady_findings
@@ -55,7 +57,7 @@ def search(space: Space, settings: Settings) -> Work[tuple[list[Finding], Runs]]
             findings.append(finding)
     known = {(finding.kind, finding.op) for finding in findings}
     findings += [finding for finding in _on_typical_inputs(trials.typical) if (finding.kind, finding.op) not in known]
-    return findings + list(_blends(trials)), trials.typical
+    return [*findings, *_blends(trials), *(mask_note(space.program, name) for name in space.masks)], trials.typical
 
 
 def _probe(trials: Trials, points: Array, leads: dict[Key, Lead]) -> None:
@@ -83,7 +85,7 @@ def _chosen(trials: Trials, leads: Mapping[Key, Lead]) -> list[tuple[Fault, list
 
     One large input overflows op after op in a deep network. The few that the smallest numbers break say it all.
     """
-    faults = condensed(trials.typical, [lead.fault for lead in leads.values()])
+    faults = condensed(trials.typical, _without_far_fetched(leads))
     groups: dict[object, list[Fault]] = {}
     for fault in faults:
         edited = (trials.features[at] for at in np.flatnonzero(leads[fault.key].point != KEEP))
@@ -98,6 +100,12 @@ def _chosen(trials: Trials, leads: Mapping[Key, Lead]) -> list[tuple[Fault, list
     return [(fault, standing[fault]) for fault in faults if fault in standing][:_MOST_FAULTS]
 
 
+def _without_far_fetched(leads: Mapping[Key, Lead]) -> list[Fault]:
+    """What a cause does with modest inputs tells more than the worse that it does beside an extreme one."""
+    modest = {key[:3] for key, lead in leads.items() if key.harm > Harm.SLIGHT and not lead.is_far_fetched}
+    return [lead.fault for key, lead in leads.items() if not (lead.is_far_fetched and key[:3] in modest)]
+
+
 def _on_typical_inputs(runs: Runs) -> Iterator[Finding]:
     def is_telling(fault: Fault) -> bool:
         is_common = fault.rows is None or fault.rows.mean() >= _COMMON
@@ -106,7 +114,10 @@ def _on_typical_inputs(runs: Runs) -> Iterator[Finding]:
     faults = condensed(runs, filter(is_telling, find_faults(runs, thorough=False)))
     wording = Wording(runs, names_rows=False)
     findings = [fault_finding(runs, fault, wording.message(fault)) for fault in faults]
-    for finding in steady_findings(runs, faults, findings):
+    findings = steady_findings(runs, faults, findings)
+    if runs.guessed and all(finding.kind != "precision" for finding in findings):
+        findings += flattened_terms(runs)
+    for finding in findings:
         yield dataclasses.replace(finding, rows=(), witness=dict(runs.inputs))
 
 

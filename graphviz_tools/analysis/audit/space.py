@@ -23,6 +23,7 @@ from ...engine.execution import Execution
 from ...engine.settings import Settings
 from ...tables import sample_inputs
 from ...tables.shapes import batch_size
+from .masks import is_mask
 from .ranges import Bounds, own_names, read_ranges
 
 KEEP = np.inf
@@ -75,6 +76,10 @@ class Space:
         sample = sample_inputs(program)
         self._sample = dataclasses.replace(sample, findings=(), features=(named or sample).features, ids=None)
         self._bounds = read_ranges(program, self._sample, ranges)
+        open_inputs = (name for name, bounds in self._bounds.items() if np.isinf(bounds).all())
+        self.masks = [name for name in open_inputs if is_mask(program, name)]
+        for name in self.masks:
+            self._bounds[name].low[:], self._bounds[name].high[:] = 0, 1
         self.is_guessed = not all(np.isfinite(bounds).all() for bounds in self._bounds.values())
         self.is_stacked = self._affordable_rows > 1 and self._has_independent_rows()
         self._base = {name: self._everyday(name, value) for name, value in sample.items()}
@@ -149,7 +154,7 @@ class Space:
         if name not in self._bounds or np.isinf(self._bounds[name]).all():
             return array
         low, high = self._shaped(name, array)
-        return np.asarray(np.clip(array, low, high)).astype(array.dtype)
+        return np.asarray(np.clip(np.round(array) if name in self.masks else array, low, high)).astype(array.dtype)
 
     def _shaped(self, name: str, array: Array) -> Bounds:
         low, high = (bound if array.ndim > 1 else bound[0] for bound in self._bounds[name])
@@ -160,6 +165,8 @@ class Space:
         if name not in self._bounds:
             return array
         array = np.asarray(array, self._wide_dtype(name))
+        if name in self.masks:
+            return np.ones_like(array)
         low, high = self._shaped(name, array)
         with np.errstate(all="ignore"):
             spread = low + (high - low) * (np.random.default_rng(1).random(array.shape) if shares is None else shares)
@@ -170,7 +177,8 @@ class Space:
 
     def _everyday(self, name: str, sample: Any) -> Any:
         """Numbers near 1, no two neighbours alike, at which hardly any program goes wrong."""
-        if name not in self._bounds or not is_float(sample) or np.atleast_1d(sample)[:1].size > _MOST_FEATURES:
+        is_plain = name in self._bounds and name not in self.masks and is_float(sample)
+        if not is_plain or np.atleast_1d(sample)[:1].size > _MOST_FEATURES:
             return self._spread(name, sample)
         order = np.arange(sample.size).reshape(sample.shape) + 3 * list(self._sample).index(name)
         shares = (order * 7 + 8) % 17 / 16

@@ -207,6 +207,8 @@ class Wording:
             return f"{name} went another way than in fp32."
         if is_entry(self._runs, name):
             return f"At {name}, {self._cause(hit)}"
+        if hit.kind == "precision":
+            return f"It starts with rounding: {name} is {_text(declared)}, but {_text(wide)} in fp32."
         return f"The {_text(declared)} comes from {name}" + (
             f", which is {_text(wide)} in fp32." if wide != declared else "."
         )

@@ -38,7 +38,7 @@ def errors(result: Audit | Comparison) -> Figure:
     for kind, (marker, colour) in looks.items():
         if places := [at for at, each in enumerate(kinds) if each == kind]:
             size = 26 if is_few else 8
-            axes.scatter(places, [heights[at] for at in places], size, colour, marker, label=kind, zorder=3)
+            axes.scatter(places, [heights[at] for at in places], size, colour, marker=marker, label=kind, zorder=3)
     _name_causes(axes, result, rows, heights)
 
     ticks = range(floor + 1, ceiling, 1 + (ceiling - floor) // 8)
