@@ -122,7 +122,7 @@ def test_resize(x, up, offset):
     height, width = up - offset + 1, 2 * up - offset + 1
     operands, size = [x, (up, 1, up, 1), (offset, offset), (0, 0)], f"1x{height}x{width}x1"
     smooth = value_of("resize", operands, f"{size}xi32", "mode = BILINEAR")
-    nearest = value_of("resize", operands, f"{size}xi8", "mode = NEAREST")
+    nearest = value_of("resize", operands, f"{size}xi8", "mode = NEAREST_NEIGHBOR")
 
     def at(row, column):
         return int(x[0, min(max(row, 0), 1), min(max(column, 0), 2), 0])

@@ -159,6 +159,8 @@ class _Builder:
         types = [self.type_of(name, scope) for name in operands]
         results, result_types = tuple(operation.results), tuple(operation.result_types)
         statement = Statement(operation.name, kind, operands, operation.attributes, results, result_types)
+        if kind == "RESIZE" and str(statement.attributes.get("mode")) == "NEAREST_NEIGHBOR":
+            statement.attributes["mode"] = "NEAREST"  # The specification's word for it.
         state = self.variable(statement, operation) if kind.startswith("VARIABLE") and kind in OPS else None
         if kind == "VARIABLE" and not statement.results:
             return None

@@ -117,9 +117,19 @@ def slice_shape(input: Array, start: Array, size: Array) -> Array:
     return input[whole(start) : whole(start) + whole(size)]
 
 
-@op("ASSERT_EQUAL_SHAPE", f"{_BINARY} ->", (), **_DRAFT)
-def assert_equal_shape(input1: Array, input2: Array, allow_broadcast: Array) -> tuple[()]:
+def _unequal(input1: Array, input2: Array, allow_broadcast: Array) -> Iterator[str]:
     if not np.all((input1 == input2) | (allow_broadcast & ((input1 == 1) | (input2 == 1)))):
         relation = "broadcast together" if allow_broadcast else "be equal"
-        raise EvalError(f"The shapes {input1.tolist()} and {input2.tolist()} must {relation}.")
+        yield f"The shapes {input1.tolist()} and {input2.tolist()} must {relation}."
+
+
+def _equal_constants(facts: Facts) -> Iterator[str]:
+    if facts.shape("input1") == facts.shape("input2"):
+        yield from _unequal(*map(facts.value, ("input1", "input2", "allow_broadcast")))
+
+
+@op("ASSERT_EQUAL_SHAPE", f"{_BINARY} ->", (), None, _equal_constants, **_DRAFT)
+def assert_equal_shape(input1: Array, input2: Array, allow_broadcast: Array) -> tuple[()]:
+    for message in _unequal(input1, input2, allow_broadcast):
+        raise EvalError(message)
     return ()
