@@ -145,3 +145,17 @@ def test_the_example_rankers_one_fault():
     findings = gt.audit(gt.load(gt.examples.ranker))
     assert serious(findings) == [("overflow", "total_stars_cast_fp16")]
     assert findings[0].affects[-1] == "score"
+
+
+def test_a_result_that_is_off_only_at_the_end_of_fp16_is_a_note():
+    norm = "n: fp16[?, 1] = reduce_l2_norm(x=x, axes=[1], keep_dims=True)"
+    unit = "d: fp16[?, 1] = maximum(x=n, y=h(0.001))", "y: fp16[?, 8] = real_div(x=x, y=d)"
+    findings = gt.audit(mil("x: fp16[?, 8]", norm, *unit, out="y"))
+    assert the(findings, "overflow", "n").severity == "note"
+    assert serious(findings) == []
+
+
+def test_one_column_that_overflows_into_a_wrong_number_is_a_warning():
+    # An age of 65520 gives 1 rather than 0.066.
+    program = half("t = mul(x=a, y=h(0.000001))", "y = minimum(x=t, y=h(1.0))")
+    assert serious(gt.audit(program)) == [("overflow", "h")]

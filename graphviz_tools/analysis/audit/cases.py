@@ -20,7 +20,7 @@ from .wording import Wording, is_pole
 
 # An unbounded input this large is within a few doublings of the end of fp16, where any sum or multiple overflows.
 EXTREME = 2048
-# The ends of fp16: anything added to the one overflows, and below the other numbers lose digits.
+# The ends of fp16: little can be added to the one, and below the other numbers lose digits.
 _LAST, _LEAST = 60_000, 2.0**-14
 
 
@@ -98,12 +98,17 @@ class Case:
 
     def _is_at_an_end(self, fault: Fault) -> bool:
         """Whether a result is off only for an unbounded input at an end of fp16, as that of any program can be."""
-        edited = [(each, value) for each, value in zip(self._features, self._point, strict=True) if value != KEEP]
+        point, edited = self._point, np.flatnonzero(self._point != KEEP)
+        is_open = np.array([each.may_be_missing for each in self._features]) & np.isfinite(point) & (point != 0)
         if fault.key.kind == "underflow":
-            return any(each.may_be_missing and 0 < abs(value) < _LEAST for each, value in edited)
-        # One column that is too large by itself, such as an age in seconds, is a real risk.
-        is_one_column = len(edited) == 1 and edited[0][0].is_column
-        return not is_one_column and any(each.may_be_missing and abs(value) >= _LAST for each, value in edited)
+            sizes = np.maximum(np.abs(point), _LEAST)
+        elif len(edited) == 1 and self._features[edited[0]].is_column:
+            # One column that is too large by itself, such as an age in seconds, is a real risk.
+            return False
+        else:
+            sizes = np.minimum(np.abs(point), _LAST)
+        inner = np.where(is_open, np.copysign(sizes, point), point)
+        return not np.array_equal(inner, point, equal_nan=True) and not self._trials.reproduced(fault.key, inner)
 
     def _outgrows_inputs(self, fault: Fault) -> bool:
         """Whether the value that overflows grows faster than the inputs do, as a sum of squares does."""

@@ -90,7 +90,7 @@ def _chosen(trials: Trials, leads: Mapping[Key, Lead]) -> list[tuple[Fault, list
     for fault in faults:
         edited = (trials.features[at] for at in np.flatnonzero(leads[fault.key].point != KEEP))
         origin = frozenset(feature.name if feature.is_column else feature.input for feature in edited)
-        alike = "flip" if fault.key.kind == "flip" else (fault.key.kind, frozenset(fault.affects), origin)
+        alike: object = "flip" if fault.key.kind == "flip" else (fault.key.kind, frozenset(fault.affects), origin)
         groups.setdefault(alike, []).append(fault)
     standing: dict[Fault, list[Fault]] = {}
     for alike, group in groups.items():

@@ -198,9 +198,8 @@ class Space:
         for place in places:
             column = place[-1] if place else 0
             everyday = float(row[place])
-            features.append(
-                Feature(name, place, self._name(name, place), type_, low[column], high[column], everyday, 1)
-            )
+            ends = float(low[column]), float(high[column])
+            features.append(Feature(name, place, self._name(name, place), type_, *ends, everyday, 1))
         cells = row.size if self.is_stacked else base.size
         if cells > len(places):
             whole = f"{'every cell of ' * (base.ndim > 1)}{self.program.shown[name]}"
