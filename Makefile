@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PY := $(VENV)/$(BIN)/python
 COREML := .venv-coreml
+TOSA := .venv-tosa
 TORCH := torch==2.13.0
 
 .PHONY: lab test lint corpus peers wheel-check networks reference benchmarks tutorials screenshots
@@ -32,7 +33,10 @@ wheel-check: $(VENV)/.installed  ## Build the wheel and use it from a clean envi
 networks: $(COREML)/.installed  ## Real networks converted with coremltools, against torch; needs espeak-ng
 	$(COREML)/$(BIN)/python -m pytest -q -o python_files='network_*.py' tests/networks $(ARGS)
 
-benchmarks: $(VENV)/.torch $(COREML)/.installed
+reference: $(VENV)/.installed $(TOSA)/.installed  ## Generated TOSA graphs against Arm's reference model
+	$(PY) -m pytest -q -o python_files='reference_*.py' tests/reference $(ARGS)
+
+benchmarks: $(VENV)/.torch $(COREML)/.installed $(TOSA)/.installed
 	$(PY) -m pip install --quiet -e ".[benchmarks]"
 	$(PY) -m benchmarks $(ARGS)
 
@@ -55,6 +59,11 @@ $(COREML)/.installed: pyproject.toml tests/networks/requirements.txt
 	$(PYTHON) -m venv $(COREML)
 	$(COREML)/$(BIN)/python -m pip install --quiet $(TORCH) -r tests/networks/requirements.txt -e .
 	$(COREML)/$(BIN)/python -m pip install --quiet --no-deps silero-vad==6.0.0
+	touch $@
+
+$(TOSA)/.installed: tests/reference/requirements.txt
+	$(PYTHON) -m venv $(TOSA)
+	$(TOSA)/$(BIN)/python -m pip install --quiet -r $<
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .analysis.remedy import remedy
     from .analysis.scores import scores
     from .analysis.sweep import sweep
+    from .analysis.terms import score_terms
     from .analysis.traffic import scan
     from .analysis.why import why
     from .view import plot
@@ -35,6 +36,7 @@ _LAZY = {
     "formula": ".analysis.formulas",
     "remedy": ".analysis.remedy",
     "scan": ".analysis.traffic",
+    "score_terms": ".analysis.terms",
     "scores": ".analysis.scores",
     "sweep": ".analysis.sweep",
     "why": ".analysis.why",
@@ -63,6 +65,7 @@ __all__ = [
     "remedy",
     "run",
     "scan",
+    "score_terms",
     "scores",
     "sweep",
     "why",

@@ -116,7 +116,8 @@ def _columns(trace: Trace, name: str, role: Role, rows: int, most: int | None) -
     for flat in range(min(math.prod(shape), most or math.prod(shape))):
         index = tuple(int(at) for at in np.unravel_index(flat, shape))
         where = ", ".join(str(at) for at, size in zip(index, shape, strict=True) if size > 1)
-        values = None if by_row is None else by_row[..., *index]
+        of_all_rows: tuple[Any, ...] = (..., *index)
+        values = None if by_row is None else by_row[of_all_rows]
         columns.append(Column(f"{label}[{where}]" if where else label, name, role, index, values))
     return columns or [Column(label, name, role)]
 

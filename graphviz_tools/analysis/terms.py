@@ -300,6 +300,6 @@ def fired(trace: Trace, filters: list[Filter], row: int) -> list[Filter]:
     ]
 
 
-def structural_pins(program: Program) -> list[str]:
-    """The terms and filters of the score that are worth a column of the sub-score table."""
+def score_terms(program: Program) -> list[str]:
+    """The names of the score's terms and filters, found by structure. Pass them as `pins=` or `sub_scores=`."""
     return [] if program.score is None else list(Breakdown(program, program.score).pins())

@@ -10,7 +10,9 @@ T = TypeVar("T")
 
 
 class Controls:
-    _session: Session
+    @property
+    def _session(self) -> Session:
+        raise NotImplementedError
 
     def _do(self, change: Callable[Concatenate[Session, P], T], *args: P.args, **options: P.kwargs) -> T:
         """Apply a change to the session, finish whatever long work it starts, and tell every view."""

@@ -53,7 +53,7 @@ class Recorder:
         session, opening = self._session, self._session.stepper.position
         session.stepper.position = self._end
         traits = session.traits()
-        record = {
+        record: dict[str, Any] = {
             "format": FORMAT,
             "opening": opening,
             "edited": brief(session.program.shown[name] for name in session.trace.execution.settings.overrides),

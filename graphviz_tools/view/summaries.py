@@ -166,7 +166,7 @@ def _largest_change(cells: Array, other: Array) -> float:
 def _plane(cells: Array, at: Sequence[int], axes: Sequence[int]) -> Array:
     """Two axes of an array, with the others fixed. Fewer axes give a column, or one cell."""
     moved = np.moveaxis(cells, list(axes), range(len(axes)))
-    fixed = [slice(place, place + 1) for axis, place in enumerate(at) if axis not in axes]
+    fixed: list[Any] = [slice(place, place + 1) for axis, place in enumerate(at) if axis not in axes]
     part = moved[(..., *fixed)]
     return part.reshape(_padded(part.shape[: len(axes)], 1) if part.size else (0, 0))
 

@@ -35,10 +35,11 @@ def test_the_sample_ranker_steps_to_its_expected_sub_scores(notebook, tmp_path):
     for precision, suffix in [("Declared", ""), ("fp32", "_fp32")]:
         view.get_by_role("button", name=precision, exact=True).click()
         notebook.settle()
-        saving = f"{str(tmp_path / 'ours.npz')!r}, **{{name: dbg.trace[name] for name in dbg.program.sub_scores}}"
+        expected = np.load(SAMPLES / f"ranker_expected{suffix}.npz")
+        saving = f"{str(tmp_path / 'ours.npz')!r}, **{{name: dbg.trace[name] for name in {list(expected)}}}"
         notebook.python(f"import numpy; numpy.savez({saving})")
-        ours, expected = np.load(tmp_path / "ours.npz"), np.load(SAMPLES / f"ranker_expected{suffix}.npz")
-        assert set(ours) == set(expected)
+        ours = np.load(tmp_path / "ours.npz")
+        assert set(notebook.value("dbg.program.sub_scores")) == {name for name in expected if "sub_score" in name}
         for name in expected:
             np.testing.assert_array_equal(ours[name], expected[name], strict=True)
 

@@ -6,7 +6,6 @@ import torch
 from torch import nn
 
 import graphviz_tools as gt
-from graphviz_tools.analysis.terms import structural_pins
 from tests.networks.conversions import convert
 
 
@@ -61,7 +60,7 @@ def test_a_saved_package_still_offers_the_terms_of_its_score(export, tmp_path):
     ranker, features = Ranker().eval(), candidates(1000)
     convert(ranker, {"features": features}, export=export).save(str(package := tmp_path / "ranker.mlpackage"))
     program = gt.load(package)
-    table = gt.scores(gt.run(gt.load(program, sub_scores=structural_pins(program)), features))
+    table = gt.scores(gt.run(gt.load(program, sub_scores=gt.score_terms(program)), features))
     for label, values in sub_scores(ranker, features).items():
         assert any(np.allclose(table[column], values, rtol=5e-3, atol=2e-3) for column in table), label
 

@@ -104,9 +104,7 @@ def test_an_operand_that_only_a_run_knows_is_judged_then():
 def serialised(version, op, tensors, tag=None, **attribute):
     *inputs, output = (each["name"] for each in tensors)
     names = " ".join(inputs)
-    return load_json(
-        document(version, block([operator(op, names, output, tag, **attribute)], tensors, names, output))
-    )
+    return load_json(document(version, block([operator(op, names, output, tag, **attribute)], tensors, names, output)))
 
 
 def convolution(element, result, bias):

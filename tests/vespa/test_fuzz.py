@@ -15,7 +15,8 @@ RESULT = json.dumps(json.loads(gt.examples.news_result.read_text())["root"]["chi
 MODEL = (gt.examples.news / "models" / "engagement.json").read_text()
 EXPRESSIONS = [
     "sum(join(tensor<float>(k{},x[2]):{a:[1,2],'b c':[q,4]}, range(x[2]), f(a,b)(if(a in [1,'s'], a, -b))), x){k:a}",
-    "tensor(i[2])(rename(concat(diag(x[2],y[2]), 1, x), (x,y), (y,x)){x:(i),y:0}) ~= switch($a) { case 1: 2, default: 3 }",
+    "tensor(i[2])(rename(concat(diag(x[2],y[2]), 1, x), (x,y), (y,x)){x:(i),y:0})"
+    " ~= switch($a) { case 1: 2, default: 3 }",
     "top(1, map_subspaces(unpack_bits(tensor<int8>(k{},x[1]):{{k:a,x:0}:3}, float, big), f(s)(max(s, x)))) ^ t(0).w",
     "rank-profile a { constants { c tensor(x[2]): 0A80 \n d { type: tensor(k{}) \n value: {a:1} } } inputs { w: 2 }\n"
     " rank-properties { query(v): 1 } global-phase { expression: reciprocal_rank(w, 2) + normalize_linear(sum(c)) } }",

@@ -77,14 +77,20 @@ def ubjson(value):
 
 
 def saved_model(**changes):
-    tree = {"left_children": [1, -1, -1], "right_children": [2, -1, -1], "split_indices": [1, 0, 0],
-            "split_conditions": [0.5, 1.0, 2.0], "base_weights": [0.0, 1.0, 2.0], "default_left": [1, 0, 0]}  # fmt: skip
+    tree = {
+        "left_children": [1, -1, -1],
+        "right_children": [2, -1, -1],
+        "split_indices": [1, 0, 0],
+        "split_conditions": [0.5, 1.0, 2.0],
+        "base_weights": [0.0, 1.0, 2.0],
+        "default_left": [1, 0, 0],
+    }
     learner = {"learner_model_param": {"base_score": "[7.5E-1]"}, "objective": {"name": "binary:logistic"}}
     return ubjson({"learner": learner | {"gradient_booster": {"model": {"trees": [tree | changes]}}}})
 
 
 def test_xgboosts_own_format_adds_its_base_score(tmp_path):
-    assert list(load(tmp_path, 'xgboost("m.ubj")', "m.ubj", saved_model()).inputs)[0] == "xgboost_input_1"
+    assert next(iter(load(tmp_path, 'xgboost("m.ubj")', "m.ubj", saved_model()).inputs)) == "xgboost_input_1"
     write(tmp_path, {"models/m-features.txt": "# names\nbm25(t)\ndoubled\n"})
     trace = gt.run(gt.load(tmp_path), {"b": [0, 1]})
     np.testing.assert_allclose(trace["first-phase"], np.array([1, 2]) + math.log(3))

@@ -71,7 +71,7 @@ def test_the_profile_is_default_or_else_the_first():
     assert gt.loads("rank-profile a {} rank-profile default {}").function == "default"
     assert list(gt.loads(SCHEMA, function="default").inputs) == ["nativeRank"]
     assert gt.load(gt.loads(SCHEMA), function="child").function == "child"
-    with pytest.raises(gt.LoadError, match="no rank profile 'chlid'. Did you mean 'child'"):
+    with pytest.raises(gt.LoadError, match=r"no rank profile 'chlid'\. Did you mean 'child'"):
         gt.loads(SCHEMA, function="chlid")
 
 

@@ -11,8 +11,19 @@ from tests.vespa.notation import function, of_kind, phases, profile, result
 
 RESULT = result((7, {"bm25(a)": 3, "bm25(b)": 1}), (4, {"bm25(a)": 1, "bm25(b)": 2}))
 HITS = RESULT["root"]["children"]
-GROUPED = {"root": {"children": [{"id": "group:root:0", "children": [{"id": "hitlist:hits", "children": HITS},
-                                                                     {"id": "group:long:3", "fields": {"count()": 1}}]}]}}  # fmt: skip
+GROUPED = {
+    "root": {
+        "children": [
+            {
+                "id": "group:root:0",
+                "children": [
+                    {"id": "hitlist:hits", "children": HITS},
+                    {"id": "group:long:3", "fields": {"count()": 1}},
+                ],
+            }
+        ]
+    }
+}
 
 
 @pytest.fixture(scope="module")

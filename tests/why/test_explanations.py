@@ -124,7 +124,7 @@ def test_a_column_that_cannot_be_followed_alone_has_the_whole_formula():
     cut = "out: fp32[2, 2] = slice_by_index(x=var_1, begin=[1, 0], end=[3, 2])"
     program = mil("x: fp32[3, 2]", "var_1: fp32[3, 2] = mul(x=x, y=2.0)", cut, out="out")
     found = gt.why(gt.run(program, np.arange(6).reshape(3, 2)), "out", index=(1, 1))
-    assert (str(found.formula), found.filled, found.value) == ("(x * 2)[1:3, 0:2]", "5 * 2", 10)
+    assert (str(found.formula), found.filled, found.value) == ("(x * 2)[1:3, :]", "5 * 2", 10)
 
 
 def test_a_table_longer_than_the_batch_is_explained_in_its_own_rows():

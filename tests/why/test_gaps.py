@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import graphviz_tools as gt
-from graphviz_tools.analysis.terms import structural_pins
 from tests.programs import column, mil
 
 TABLE = pd.DataFrame({"clicks": [1.0, 4.0, 9.0], "age": [2.0, 1.0, 50.0]}, index=["ours", "theirs", "old"])
@@ -47,7 +46,7 @@ def test_a_filter_takes_the_share_that_it_removed(shop):
 
 
 def test_terms_are_found_by_structure():
-    assert structural_pins(nameless()) == ["var_3", "var_4", "var_6"]
+    assert gt.score_terms(nameless()) == ["var_3", "var_4", "var_6"]
     trace = gt.run(nameless(), TABLE)
     terms = {term.label: term.amount for term in gt.why(trace, row="theirs").contributions}
     assert terms == {"sqrt(clicks)": 4, "abs(age)": -1}

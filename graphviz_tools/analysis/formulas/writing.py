@@ -133,7 +133,7 @@ class Writer:
         """Short names for the arguments of the loops that are written out: v0, v1 and so on, alike in all blocks."""
         loops = dict.fromkeys(op for part in trees if (op := self.program.producers.get(part.name)) and op.blocks)
         free = (name for count in itertools.count() if self.names.is_free(name := f"v{count}"))
-        variables = {}
+        variables: dict[str, str] = {}
         for op in reversed(loops):
             for params in itertools.zip_longest(*(block.params for block in op.blocks)):
                 variables |= dict.fromkeys(params, next(free))

@@ -22,7 +22,8 @@ def first_values(trace: Trace, parts: Parts, swept: Spot, between: Any, points: 
     """Even steps, the program's thresholds and the present value, in the finest type that a user's number has."""
     value, type_ = trace.value(swept.name), trace.program.types[swept.name]
     marks = np.array([each for each in _thresholds(parts, swept) if abs(each) < _LARGEST])
-    column = numbers(value)[(slice(None), *swept.at[1:]) if swept.at else ()].ravel()
+    of_all_rows: tuple[Any, ...] = (slice(None), *swept.at[1:]) if swept.at else ()
+    column = numbers(value)[of_all_rows].ravel()
     low, high = _usual_range(column, marks) if between is None else _checked_range(between)
     xs = np.concatenate([np.linspace(low, high, points), marks, [numbers(value)[swept.at]]])
     xs = xs[(low <= xs) & (xs <= high)]

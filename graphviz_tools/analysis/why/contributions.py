@@ -66,7 +66,7 @@ def of_nearest_op(trace: Trace, writer: Writer, path: Path, cells: list[Cell]) -
             groups = call.terms(cell.at, result)
         except trace.program.MALFORMED:
             continue
-        amounts = np.concatenate([np.ma.filled(group.values, np.nan) for group in groups] or [[]])
+        amounts = np.concatenate([np.ma.filled(group.values, np.nan) for group in groups] or [np.empty(0)])
         if len(amounts) > 1:
             places = [(group, at) for group in groups for at in range(len(group.values))]
             order = np.argsort(-np.nan_to_num(np.abs(amounts), nan=np.inf, posinf=np.inf), kind="stable")

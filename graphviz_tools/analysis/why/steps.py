@@ -75,6 +75,8 @@ class Steps:
             return index_text([_narrowed(at) for at in expr.options["index"]])
         if not isinstance(family, Elementwise):
             return call.op.type
+        if decisions := _own_caption(call, cell):
+            return decisions
         shape = shape_of(self._execution.value(cell.name, cell.position))
         axis = -1 if family.axis is None else family.axis(call)
 
@@ -124,6 +126,15 @@ class Steps:
 
 class _Number(Value):
     """An operand's value, already as text."""
+
+
+def _own_caption(call: Call, cell: Cell) -> str:
+    """What the dialect says of an op for this candidate alone, such as its path through a tree."""
+    if len(cell.at) > 1:
+        return ""
+    describe = call.program.dialect.describe
+    caption = describe(call, cell.at[0] if cell.at else 0).caption
+    return "" if caption == describe(call.program.site(call.op)).caption else caption
 
 
 def _narrowed(at: Any) -> Any:

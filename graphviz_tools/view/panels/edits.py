@@ -135,7 +135,8 @@ def describe(session: Session, made: Edit) -> str:
         return f"{brief((program.shown.get(node, node) for node in shown), 3)} in fp32"
     unedited = Trace(session.stepper.unedited, len(session.stepper.unedited.record.steps))
     is_heavy = made.name in program.constants and (program.types[made.name].cells or 0) > SMALL_CELLS
-    was, cells = None if is_heavy else unedited.peek(made.name), made.override.cells
+    was: Any = None if is_heavy else unedited.peek(made.name)
+    cells = made.override.cells
     if not cells:
         return _change(names.value(made.name), was if np.size(was) == 1 else None, made.override.whole)
     index, now = next(iter(cells.items()))

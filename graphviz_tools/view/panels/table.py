@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...analysis.scores import candidate_count, suggested_pins
-from ...analysis.terms import structural_pins
+from ...analysis.terms import score_terms
 from ...core.types import Array
 from ..conditions import Condition
 from ..controls import Controls
@@ -73,7 +73,7 @@ def pinnable(session: Session, text: str) -> dict[str, Any]:
     if text.strip():
         return search(session, text)
     program, tabled = session.program, {each.column.name for each in columns(session)}
-    terms = session.memo("suggested terms", None, lambda: structural_pins(program))
+    terms = session.memo("suggested terms", None, lambda: score_terms(program))
     names = [name for name in dict.fromkeys([*terms, *suggested_pins(session.trace)]) if name not in tabled]
     matches = [
         {"key": name, "title": program.shown[name], "note": "term of the score" if name in terms else "named"}

@@ -1,6 +1,7 @@
 """Figures of the gap between two candidates, and of a sweep."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,7 +18,10 @@ from ...core.numbers import number_text
 from ..grids import cut
 from .figures import ACCENT, INK, LINE, MUTED, NAN, WARNING, add_axes, new_figure, plain
 
-_STYLES = ({"color": ACCENT, "linewidth": 2}, {"color": INK, "linewidth": 1.2, "linestyle": (0, (4, 3))})
+_STYLES: tuple[dict[str, Any], ...] = (
+    {"color": ACCENT, "linewidth": 2},
+    {"color": INK, "linewidth": 1.2, "linestyle": (0, (4, 3))},
+)
 _MOST_MARKED_FLIPS = 6
 
 
@@ -62,7 +66,12 @@ def sweep(found: Sweep) -> Figure:
         is_finite = np.isfinite(curve.values)
         panes[0].plot(curve.x, np.where(is_finite, curve.values, np.nan), label=precision, **style)
         if not is_finite.all():
-            band = {"color": NAN, "alpha": 0.15, "linewidth": 0, "transform": panes[0].get_xaxis_transform()}
+            band: dict[str, Any] = {
+                "color": NAN,
+                "alpha": 0.15,
+                "linewidth": 0,
+                "transform": panes[0].get_xaxis_transform(),
+            }
             panes[0].fill_between(curve.x, 0, 1, where=~is_finite, label=f"NaN or inf, {precision}", **band)
         if curve.ranks is not None:
             panes[1].step(curve.x, curve.ranks, where="post", **style)
@@ -93,6 +102,10 @@ def _mark_flips(axes: Axes, found: Sweep) -> None:
     for flip in [flip for flip in found.flips if flip.label == found.label][:_MOST_MARKED_FLIPS]:
         if flip.at - last > (float(x[-1]) - float(x[0])) / 8:
             last = float(flip.at)
-            place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": "center"}
+            place: dict[str, Any] = {
+                "xycoords": ("data", "axes fraction"),
+                "textcoords": "offset points",
+                "ha": "center",
+            }
             axes.annotate(number_text(flip.at), (last, 1), (0, 3), fontsize=8, color=MUTED, **place)
             axes.vlines(last, 0, 1, color=LINE, linewidth=0.8, zorder=0, transform=axes.get_xaxis_transform())

@@ -86,7 +86,7 @@ def one_hot(
 ) -> Array:
     """An index outside the vector turns no cell on."""
     size = _checked_shape([*indices.shape, whole(one_hot_vector_size)])[-1]
-    hot = np.where(indices[..., None] == np.arange(size), single(on_value), single(off_value))
+    hot: Array = np.where(indices[..., None] == np.arange(size), single(on_value), single(off_value))
     return np.moveaxis(hot, -1, axis_in(axis, hot.ndim))
 
 

@@ -141,4 +141,4 @@ def local_response_norm(x: Planes, size: Scalar, alpha: Number = 1e-4, beta: Num
     count = at_least(1, size, "size")
     window = Window([count, 1], [1, 1], [1, 1], [(count // 2, (count - 1) // 2), (0, 0)])
     squares = pool((x * x).reshape(len(x), 1, x.shape[1], math.prod(x.shape[2:])), window, np.add, 0)
-    return x / (single(k) + single(alpha) / count * squares.reshape(x.shape)) ** single(beta)
+    return np.asarray(x / (single(k) + single(alpha) / count * squares.reshape(x.shape)) ** single(beta))

@@ -33,7 +33,7 @@ def result_shapes(
         if not (operands := operands_of(op.args.get(param, ()))):
             continue
         is_shape = annotation in (Shape, Sequence[Shape])
-        values = [shape_of(operand) if is_shape else constant(operand) for operand in operands]
+        values: list[Any] = [shape_of(operand) if is_shape else constant(operand) for operand in operands]
         if all(value is not None for value in values):
             args[param] = values if annotation == Sequence[Shape] else values[0] if is_shape else values[0].tolist()
         elif is_shape or inspect.signature(rule).parameters[param].default is not None:

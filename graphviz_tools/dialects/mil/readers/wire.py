@@ -30,12 +30,11 @@ class Message(dict[int, list[Any]]):
                     key, at = _varint(data, at - 1)
                 value: int | bytes
                 if (wire_type := key & 7) in (0, 2):
-                    value = data[at]
+                    number = data[at]
                     at += 1
-                    if value > 127:
-                        value, at = _varint(data, at - 1)
-                    if wire_type == 2:
-                        value, at = data[at : at + value], at + value
+                    if number > 127:
+                        number, at = _varint(data, at - 1)
+                    value, at = (data[at : at + number], at + number) if wire_type else (number, at)
                 elif wire_type in _FIXED_SIZES:
                     value, at = data[at : at + _FIXED_SIZES[wire_type]], at + _FIXED_SIZES[wire_type]
                 else:

@@ -188,7 +188,7 @@ def _shift_formula(site: Site) -> Expr:
 @op("ARITHMETIC_RIGHT_SHIFT", _BINARY, same(*INTEGERS), Elementwise(_shift_formula), broadcast)
 def arithmetic_right_shift(call: Call, input1: Array, input2: Array, round: Array) -> Array:
     places = _places(call, input1, input2)
-    return (wide(input1) + ((1 << places) >> 1 if round else 0)) >> places
+    return np.asarray((wide(input1) + ((1 << places) >> 1 if round else 0)) >> places)
 
 
 @op("LOGICAL_LEFT_SHIFT", _BINARY, same(*INTEGERS), Elementwise(), broadcast, in_both_profiles=INTEGERS)

@@ -286,7 +286,7 @@ def _require_distinct(call: Call, indices: Array) -> None:
     Movement(
         data=("values_in", "input"),
         chosen_by=lambda call, cells: {
-            "indices": cells.any((1, 2), keepdims=True)[:, 0].repeat(call["indices"].shape[1], 1)
+            "indices": np.broadcast_to(np.expand_dims(cells.any((1, 2)), 1), call["indices"].shape)
         },
     ),
 )

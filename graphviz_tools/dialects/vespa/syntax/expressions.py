@@ -141,10 +141,9 @@ class _Parser:
 
     def _named(self) -> Nested[Node]:
         scanner, here = self.scanner, self.scanner.since(self.scanner.position)
-        node: Node
         if word := scanner.take(_TYPED):
-            node = yield self._typed(word, here)
-            return node
+            typed: Node = yield self._typed(word, here)
+            return typed
         called = scanner.sees(_CALLED)
         is_own = bool(self._functions.get(called))
         if not (is_own or called in _SIGNATURES or called in _WITH_ANY_ARGUMENTS):
@@ -158,7 +157,7 @@ class _Parser:
             return Node("call", here, (yield self._list(")")), {"name": called})
         if called != "switch" and called not in _SIGNATURES:
             return Node(called, here, (yield self._list(")")))
-        node = yield self._switch() if called == "switch" else self._built_in(called, here)
+        node: Node = yield self._switch() if called == "switch" else self._built_in(called, here)
         return node
 
     def _built_in(self, name: str, here: Place) -> Nested[Node]:

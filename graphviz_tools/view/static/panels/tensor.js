@@ -44,7 +44,8 @@ export function createTensor(ctx) {
 
   const subject = () => ({ name: ctx.get("state").value?.name, ...(literal && { operand: literal.operand }) });
   const view = () => (summary?.statistics ? (chosen ?? (summary.labelled ? "page" : "histogram")) : "page");
-  const fail = (/** @type {string} */ message) => void fill(picture, el("p", "gvt-muted", message));
+  /** @type {(message: string) => unknown} */
+  const fail = (message) => fill(picture, el("p", "gvt-muted", message));
   /** An answer that comes after another value or view was chosen is dropped. @param {string} kind @param {(data: any) => void} draw */
   function ask(kind, draw, otherwise = fail) {
     const isWanted = (/** @type {any} */ args) => args.name === subject().name && ["summary", view()].includes(kind);
