@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import graphviz_tools as gt
-from tests.audit.zoo import reproduces, serious, the
+from tests.audit.zoo import clipped, constant, half, reproduces, serious, the
 
 TEXT = """program(1.0) { func main<ios16>(tensor<fp16, [?, 1]> x) {
     tensor<fp16, []> scale = const()[val = tensor<fp16, []>(%s)];
@@ -36,3 +36,10 @@ def test_a_fault_in_a_constant_needs_no_weights():
     findings = gt.audit(gt.loads(text))
     assert serious(findings) == [("nan", "spoiled")]
     assert the(findings, "incomplete", "w").severity == "note"
+
+
+@pytest.mark.parametrize("inputs", [None, np.zeros((1, 3))], ids=["search", "given"])
+@pytest.mark.parametrize(("least", "severity"), [(0, "warning"), (1, "note")])
+def test_a_lost_epsilon_before_a_log_is_a_warning_if_0_gets_there(least, severity, inputs):
+    program = half(clipped("k", "a", least, 100), constant("eps", 1e-10), "d = add(x=k, y=eps)", "y = log(x=d)")
+    assert the(gt.audit(program, inputs), "underflow", "eps").severity == severity

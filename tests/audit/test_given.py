@@ -105,3 +105,9 @@ def test_an_audit_pickles_and_plots_its_cause():
 def test_a_path_is_refused_with_what_to_do():
     with pytest.raises(gt.InputError, match=r"gt\.load"):
         gt.audit(gt.examples.ranker)
+
+
+def test_a_small_result_of_0_is_a_warning_after_an_underflow_but_not_after_a_difference():
+    there_and_back = half("m = mul(x=a, y=h(0.0001))", "y = mul(x=m, y=h(10000.0))")
+    assert serious(gt.audit(there_and_back, np.array([[1e-4, 0, 0]]))) == [("underflow", "m")]
+    assert serious(gt.audit(half("y = sub(x=a, y=b)"), np.array([[1.0002, 1, 0]]))) == []

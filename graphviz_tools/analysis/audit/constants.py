@@ -1,6 +1,7 @@
 """Constants that their type cannot hold. Finding them needs no run, and reads no large weight."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ from ...core.numbers import NARROW_FLOATS, is_numeric, number_text, round_to, wi
 from ...core.ops import Op
 from ...core.program import Program
 from ...core.types import Array
+from ...engine.trace import run
 from .meaning import copied, formula, functions, main_function, uses
 from .runs import Runs
 from .wording import overflow_limit
@@ -71,10 +73,23 @@ def with_constants(runs: Runs, found: list[Finding]) -> list[Finding]:
         elif division is not None and each.op in dict(division.reads()).values():
             # Converters give every log and root an epsilon, which no author asked for.
             continue
+        elif division is not None and _meets_zero(runs, division, found):
+            found.append(dataclasses.replace(each, severity="warning"))
         elif each.op not in shown or found[shown[each.op]].kind != each.kind:
             found.append(each)
     read = {(each.kind, each.op) for each in stored}
     return [each for each in found if each in stored or each.severity != "note" or (each.kind, each.op) not in read]
+
+
+def _meets_zero(runs: Runs, division: Op, found: list[Finding]) -> bool:
+    """Whether the inputs, or a witness of an underflow, bring a 0 to a log or root, whose own epsilon then hides it."""
+    program = runs.program
+    if main_function(program, division) == "div" and "sqrt" not in functions(program, division):
+        return False
+    witnesses = (each.witness for each in found if each.kind == "underflow" and each.witness is not None)
+    traces = itertools.chain([runs.declared], (run(program, witness) for witness in witnesses))
+    values = (trace.peek(name) for trace in traces for _, name in division.reads() if name not in program.constants)
+    return any(is_numeric(value) and not value.all() for value in values)
 
 
 def _constant_findings(program: Program, is_computed: bool) -> Iterator[Finding]:

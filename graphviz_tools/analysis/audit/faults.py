@@ -134,6 +134,8 @@ def _harm(hit: Hit) -> Harm:
         return Harm.SLIGHT
     if "nan" in kinds or grade == "swallowed":
         return Harm.NAN
+    if grade == "zeroed":
+        grade = "wrong" if hit.kind == "underflow" else "slight"
     if grade in ("slight", "largest"):
         return Harm.FLIPS if "decision" in kinds and hit.kind == "overflow" else Harm.SLIGHT
     if "decision" in kinds:

@@ -81,7 +81,7 @@ def _column(program: Program, key: Any, features: Mapping[str, Column], widths: 
         raise InputError(f"ranges= has {key!r}, but the columns of {name} are 0 to {width - 1}.")
     shown = tidy_name(program, key) if isinstance(key, str) else None
     if key in features or shown in features:
-        return features[key if key in features else shown]
+        return features[str(key if key in features else shown)]
     raise UnknownNameError(
         f"ranges= has {key!r}, which is no input or feature.{did_you_mean(key, [*program.body.params, *features])} "
         "Use an input's name, (input, column), or a column's header with the table as inputs=."

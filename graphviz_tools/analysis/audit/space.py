@@ -103,7 +103,8 @@ class Space:
             if (rows := np.flatnonzero(values != KEEP)).size:
                 array = arrays[feature.input]
                 shape = (-1, *[1] * (array.ndim - 1)) if feature.index is None else (-1,)
-                array[(rows, *(feature.index or ()))] = values[rows].reshape(shape)
+                cells: tuple[Any, ...] = (rows, *(feature.index or ()))
+                array[cells] = values[rows].reshape(shape)
         return self._inputs({name: self._inside(name, array) for name, array in arrays.items()}, len(points))
 
     def alone(self, point: Array) -> Inputs:

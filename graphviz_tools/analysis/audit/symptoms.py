@@ -20,8 +20,11 @@ _SLIGHT = 0.005
 
 @dataclass(frozen=True, eq=False)
 class Symptom:
-    grade: Literal["nonfinite", "wrong", "slight", "largest", "swallowed"]
-    """The "largest" error may be ordinary rounding. A comparison turned a "swallowed" NaN into an answer."""
+    grade: Literal["nonfinite", "wrong", "zeroed", "slight", "largest", "swallowed"]
+    """A small result that is "zeroed" is wrong if it underflowed, but not if it is a difference of near equals.
+
+    The "largest" error may be ordinary rounding. A comparison turned a "swallowed" NaN into an answer.
+    """
     place: Place
     cells: Array
     affects: tuple[str, ...]
@@ -36,11 +39,14 @@ def symptoms(runs: Runs, thorough: bool) -> Iterator[Symptom]:
             continue
         nonfinite = ~np.isfinite(pair.declared)
         error = _relative_error(runs, name, pair)
-        wrong = (error > WRONG) | _vanished(runs, name, pair, WRONG * runs.scale(name, assume=False))
-        slight = ((error > _SLIGHT) | _vanished(runs, name, pair, 0)) & ~wrong
+        least = WRONG * runs.scale(name, assume=False)
+        wrong = (error > WRONG) | _vanished(runs, name, pair, least)
+        zeroed = (pair.declared == 0) & (error > 0) & (np.abs(pair.wide) > least) & ~wrong
+        slight = ((error > _SLIGHT) | _vanished(runs, name, pair, 0)) & ~wrong & ~zeroed
         graded = (
             Symptom("nonfinite", place, np.asarray(nonfinite), (name,)),
             Symptom("wrong", place, np.asarray(wrong), (name,)),
+            Symptom("zeroed", place, np.asarray(zeroed), (name,)),
             Symptom("slight", place, np.asarray(slight), (name,)),
         )
         yield from (symptom for symptom in graded if symptom.cells.any())
