@@ -4,11 +4,13 @@ Arm's generator makes valid and invalid tests of each operator from a seed, whic
 give the model's values, as a flatbuffer and in two spellings of MLIR. An invalid one must get a finding.
 """
 
-import json
 import os
 import random
+import re
 import subprocess
+from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -21,35 +23,72 @@ from graphviz_tools.dialects.tosa.ops import OPS
 ENVIRONMENT = Path(__file__).parents[2] / ".venv-tosa"
 TOOLS = next(ENVIRONMENT.glob("[lL]ib/**/site-packages/tosa_tools/bin"), ENVIRONMENT)
 GENERATOR = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin") / "tosa_verif_build_tests"
-SEED = os.environ.get("TOSA_SEED", "1")
-VALID_TESTS_OF_EACH = 8
+SEED = int(os.environ.get("TOSA_SEED", "1"))
 EXTENSIONS = "bf16 controlflow doubleround dynamic fft fp8e4m3 fp8e5m2 inexactround int16 int4 shape".split()
 # The generator has no tests of these. The corpus covers them.
 NOT_GENERATED = ("CUSTOM", "VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE", "FULLY_CONNECTED", "DIV_SHAPE", "ARGMIN")
 NAMES = [kind.lower() for kind in OPS if kind not in NOT_GENERATED]
+PRODUCTS = ["conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d", "matmul"]
+SHAPE_OPS = [name for name in NAMES if OPS[name.upper()].extension == "EXT-SHAPE"]
+# The generator's default is the 1.1 draft. Asked for 1.0, it still writes the draft's shape ops and boolean gathers.
+INTEGERS = "--profile tosa-pro-int --maximum-tests 12"
+FLOATS = "--tosa-version 1.0.2 --profile tosa-pro-fp --maximum-tests 1 --fp-values-range=-4,4"
+
+
+class Batch(NamedTuple):
+    """One run of the generator."""
+
+    names: list[str]
+    options: str
+    sampled: int
+    """How many of its graphs of each operator are tried."""
+    seeds: int = 1
+
+
+def all_but(*names):
+    return [name for name in NAMES if name not in names]
+
+
+VALID = [
+    Batch(all_but(*PRODUCTS), INTEGERS, 30),
+    # One seed gives few of these.
+    Batch(PRODUCTS, f"{INTEGERS} --tosa-version 1.0.2", 30, seeds=6),
+    Batch(all_but(*PRODUCTS, *SHAPE_OPS), FLOATS, 8),
+    # The generator leaves out float products of fewer than 1,000 results.
+    Batch(PRODUCTS, f"{FLOATS} --tensor-dim-range 10,14", 8),
+    Batch(["fft2d", "rfft2d"], f"{FLOATS} --target-shape 4,16,32", 2),
+]
 
 
 def tool(name, *arguments):
     return subprocess.run([TOOLS / name, *arguments], capture_output=True, text=True, check=False)
 
 
-@pytest.fixture(scope="session")
-def generated(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("generated")
-    options = [
-        *("--seed", SEED, "--test-type", "both", "--no-special-tests", "--fp-values-range=-4,4"),
+def generate(folder, names, options, seed=SEED):
+    """The folders of fresh tests, by operator."""
+    common = [
+        *("--seed", str(seed), "--no-special-tests", "--filter", f"({'|'.join(names)})$"),
         *("--extension", *(f"tosa-ext-{name}" for name in EXTENSIONS)),
-        *("--test-selection-criteria", "default", "--maximum-tests", "1", "--tensor-dim-range", "1,12"),
+        *("--test-selection-criteria", "default", "--tensor-dim-range", "1,12", "--max-resize-output-dim", "200"),
         *("--max-conv-padding", "1", "--max-conv-dilation", "2", "--max-conv-stride", "2"),
-        *("--max-resize-output-dim", "200", "--filter", f"({'|'.join(NAMES)})$"),
     ]
-    subprocess.run([GENERATOR, "-o", folder, *options], check=True, capture_output=True)
-    return folder
+    subprocess.run([GENERATOR, "-o", folder, *common, *options.split()], check=True, capture_output=True)
+    found = defaultdict(list)
+    for path in sorted(folder.glob("*/*/desc.json")):
+        found[re.sub(r"_[\dx]+$|(?<=cond_if).*", "", path.parents[1].name)].append(path.parent)
+    return found
 
 
-def folders(generated, name, is_invalid):
-    descriptors = sorted((generated / name).glob("*/desc.json"))
-    return [path.parent for path in descriptors if json.loads(path.read_text())["expected_failure"] == is_invalid]
+@pytest.fixture(scope="session")
+def valid(tmp_path_factory):
+    chosen = defaultdict(list)
+    for batch in VALID:
+        seeds = range(SEED, SEED + batch.seeds)
+        runs = [generate(tmp_path_factory.mktemp("valid"), batch.names, batch.options, seed) for seed in seeds]
+        for name in batch.names:
+            tests = [folder for run in runs for folder in run[name]]
+            chosen[name] += random.Random(SEED).sample(tests, min(len(tests), batch.sampled))
+    return chosen
 
 
 def kinds(findings):
@@ -72,16 +111,16 @@ def mlir_twins(model):
     keywords = tool("tosa-translate", "--deserialize", model)
     if keywords.returncode:
         return []
-    (path := model.with_suffix(".mlir")).write_text(keywords.stdout)
+    # It prints a warning after the text of an older version.
+    (path := model.with_suffix(".mlir")).write_text(keywords.stdout.partition("WARNING")[0])
     generic = tool("tosa-opt", "--mlir-print-op-generic", "--mlir-print-debuginfo", path)
     return [keywords.stdout, generic.stdout]
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_valid_graphs_give_the_models_values(generated, name):
-    tests = folders(generated, name, is_invalid=False)
-    assert tests
-    for folder in random.Random(SEED).sample(tests, min(len(tests), VALID_TESTS_OF_EACH)):
+def test_valid_graphs_give_the_models_values(valid, name):
+    assert valid[name]
+    for folder in valid[name]:
         program = gt.load(folder)
         trace = gt.run(program, folder)
         assert kinds([*gt.check(program), *trace.findings]).isdisjoint({"invalid", "unsupported"}), folder.name
@@ -100,8 +139,9 @@ def test_valid_graphs_give_the_models_values(generated, name):
                 assert_same(ours, theirs, f"{folder.name} as MLIR")
 
 
-def test_invalid_graphs_get_a_finding(generated):
-    tests = [folder for name in NAMES for folder in folders(generated, name, is_invalid=True)]
+def test_invalid_graphs_get_a_finding(tmp_path):
+    generated = generate(tmp_path, NAMES, "--test-type negative --maximum-tests 1")
+    tests = [folder for folders in generated.values() for folder in folders]
     assert len(tests) > 300
     for folder in tests:
         findings = gt.check(gt.load(folder))
@@ -110,12 +150,18 @@ def test_invalid_graphs_get_a_finding(generated):
         assert "invalid" in kinds(findings) or is_past_level, folder.name
 
 
-def test_arms_tools_run_the_reproducer_of_each_op_of_the_example_ranker(tmp_path):
-    trace = gt.run(gt.load(gt.examples.tosa_ranker), gt.examples.tosa_candidates)
+@pytest.mark.parametrize(
+    ("model", "inputs"),
+    [(gt.examples.tosa_ranker, gt.examples.tosa_candidates), (gt.examples.tosa_network, None)],
+    ids=["ranker", "network"],
+)
+def test_arms_tools_run_the_reproducer_of_each_op_of_an_example(tmp_path, model, inputs):
+    trace = gt.run(gt.load(model), inputs)
     for op in trace.program.steps_of(trace.program.body):
         folder = tmp_path / op.name[1:]
         gt.export(trace, folder, op=op.name)
-        tool("tosa-translate", "--serialize", folder / "reproducer.mlir", "-o", folder / "reproducer.tosa")
+        options = ("--serialize", "--retain-graph-input-output-names", "-o", folder / "reproducer.tosa")
+        tool("tosa-translate", *options, folder / "reproducer.mlir")
         done = tool("tosa_reference_model", "--test_desc", folder / "desc.json", "--tosa_file", "reproducer.tosa")
         assert done.returncode == 0, done.stderr
         assert_same(trace[op.name], np.load(folder / "actual_0.npy"), op.name)

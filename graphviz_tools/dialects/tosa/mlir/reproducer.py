@@ -23,6 +23,7 @@ _MODEL = "reproducer.mlir"
 _SPELLINGS = {element: word for word, element in ELEMENTS.items()}
 _LOCATION = re.compile(r"\s*\bloc\(")
 _TYPE_ALIAS = re.compile(r"^(![\w$]+)\s*=.*$", re.MULTILINE)
+_QUANTISED = re.compile(r"!quant\.uniform\s*<\s*(\w+)(?:<[^<>]*>)?[^<>]*>")
 _RESOURCE = re.compile(r"dense_resource<([^<>]+)>")
 
 
@@ -99,7 +100,12 @@ def _module(program: Program, op: Op, inputs: list[str], constants: list[str]) -
     body = "".join(f"    {line}\n" for line in lines)
     module = f"module {{\n  func.func @main({', '.join(params)}) -> ({results}) {{\n{body}  }}\n}}\n"
     aliases = "".join(f"{found[0]}\n" for found in _TYPE_ALIAS.finditer(program.text.content) if found[1] in module)
-    return aliases + module + _resources(program, module)
+    return _QUANTISED.sub(_storage_type, aliases + module) + _resources(program, module)
+
+
+def _storage_type(quantised: re.Match[str]) -> str:
+    """Arm's serialiser refuses quantised types. No result depends on them, since ops carry their own zero points."""
+    return re.sub(r"^u(?=\d)", "ui", quantised[1])
 
 
 def _resources(program: Program, module: str) -> str:
