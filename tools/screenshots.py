@@ -32,7 +32,7 @@ def main() -> None:
         for name, (opening, actions, clicks) in SCENES.items():
             view = notebook.show(f"dbg = gt.debug({opening}, height=740)\n{actions}\ndbg")
             for role, title in (click.split(":") for click in clicks):
-                view.get_by_role(role, name=title, exact=True).click()
+                view.get_by_role(role, name=title).click()
                 notebook.settle()
             notebook.page.mouse.move(0, 0)
             view.evaluate("() => document.activeElement.blur()")
