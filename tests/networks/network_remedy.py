@@ -99,6 +99,20 @@ def test_an_fp16_conversion_leaves_the_fp32_one_at_the_square(load):
     assert half.ops[gt.compare(gt.run(half, LARGE), gt.run(single, LARGE)).first].type == "mul"
 
 
+@pytest.mark.parametrize("is_saved", [False, True])
+@pytest.mark.parametrize("batch", [1, 4])
+@pytest.mark.parametrize("batch_first", [False, True])
+def test_attention_is_named_though_its_projection_is_never_called(is_saved, batch, batch_first, tmp_path):
+    # One head keeps torch off its fused path, which coremltools cannot convert.
+    layer = nn.TransformerEncoderLayer(8, 1, 16, batch_first=batch_first).eval()
+    model = convert(layer, inputs := {"src": torch.randn(batch, 4, 8)}, compute_precision=ct.precision.FLOAT32)
+    model.save(str(package := tmp_path / "layer.mlpackage"))
+    trace = gt.run(gt.load(package if is_saved else model), inputs)
+    assert gt.compare(trace, layer).first is None
+    layer.self_attn.in_proj_weight.data *= 2
+    assert gt.compare(trace, layer).first == "self_attn"
+
+
 def test_each_changed_module_is_named(load):
     trace = gt.run(load("FLOAT32"), SMALL)
     table = gt.compare(trace, NET).table

@@ -24,7 +24,7 @@ ENVIRONMENT = Path(__file__).parents[2] / ".venv-tosa"
 TOOLS = next(ENVIRONMENT.glob("[lL]ib/**/site-packages/tosa_tools/bin"), ENVIRONMENT)
 GENERATOR = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin") / "tosa_verif_build_tests"
 SEED = int(os.environ.get("TOSA_SEED", "1"))
-EXTENSIONS = "bf16 controlflow doubleround dynamic fft fp8e4m3 fp8e5m2 inexactround int16 int4 shape".split()
+EXTENSIONS = "bf16 controlflow doubleround dynamic fft fp8e4m3 fp8e5m2 inexactround int16 int4 shape"
 # The generator has no tests of these. The corpus covers them.
 NOT_GENERATED = ("CUSTOM", "VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE", "FULLY_CONNECTED", "DIV_SHAPE", "ARGMIN")
 NAMES = [kind.lower() for kind in OPS if kind not in NOT_GENERATED]
@@ -68,7 +68,7 @@ def generate(folder, names, options, seed=SEED):
     """The folders of fresh tests, by operator."""
     common = [
         *("--seed", str(seed), "--no-special-tests", "--filter", f"({'|'.join(names)})$"),
-        *("--extension", *(f"tosa-ext-{name}" for name in EXTENSIONS)),
+        *("--extension", *(f"tosa-ext-{name}" for name in EXTENSIONS.split())),
         *("--test-selection-criteria", "default", "--tensor-dim-range", "1,12", "--max-resize-output-dim", "200"),
         *("--max-conv-padding", "1", "--max-conv-dilation", "2", "--max-conv-stride", "2"),
     ]

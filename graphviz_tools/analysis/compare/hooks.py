@@ -38,6 +38,11 @@ class ModuleCall:
     """Its first argument, if a module returned that."""
     outputs: list[Output] = field(default_factory=list)
 
+    @property
+    def is_identity(self) -> bool:
+        """Whether it only hands on what another module returned, as a dropout does."""
+        return self.is_leaf and self.outputs[0] is self.source
+
 
 def record_calls(module: Any, trace: Trace) -> list[ModuleCall]:
     """In the order in which they return. The module is run for inference, and is left as it was."""

@@ -20,7 +20,7 @@ def against_module(trace: Trace, module: object, tolerance: Tolerance, chosen: M
         for index, output in enumerate(outputs):
             label = f"{name}[{index}]" if len(outputs) > 1 else name
             value = pairing.values.get(output)
-            if output in pairing.fused or (call.is_leaf and output is call.source):
+            if output in pairing.fused or call.is_identity:
                 rows.append(Row(label, label, None, None))
             elif value is None:
                 unpaired.append(label)

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ...core.errors import UnknownNameError, did_you_mean
-from ...core.families import Contraction
+from ...core.families import Contraction, Movement
 from ...core.ops import Op
 from ...core.types import Array
 from ...engine.trace import Trace
@@ -20,7 +20,8 @@ from .measures import same_layout
 
 # Far above what storing a weight in a narrow type does to it, and far below what folding another op into it does.
 _SAME_WEIGHT = 2e-3
-
+# nn.MultiheadAttention ends with this weight, but never calls the module that holds it.
+_PROJECTION = "out_proj.weight"
 
 Words = tuple[str, ...]
 
@@ -32,7 +33,7 @@ def _words(name: str) -> Words:
 class Pairing:
     def __init__(self, trace: Trace, calls: list[ModuleCall]) -> None:
         self._trace, self._program = trace, trace.program
-        self._calls = [call for call in calls if call.outputs]
+        self._calls = [call for call in calls if call.outputs and not call.is_identity]
         self.values: dict[Output, str] = {}
         self.fused: set[Output] = set()
         """Outputs that the converter left no value for."""
@@ -40,6 +41,7 @@ class Pairing:
         self._ops: dict[ModuleCall, Op] = {}
         self._by_weight_name()
         self._by_scope()
+        self._by_projection()
         self._by_weight_shape()
         self._by_successor()
         for call in self._calls:
@@ -82,9 +84,10 @@ class Pairing:
                 readers[name] = [step for user in users for step in readers.get(user.name, [user])]
         return readers
 
-    def _by_weight_name(self) -> None:
-        """A weight's name ends in its path. The words before that are a wrapper's, and are the same for all."""
-        paths = {_words(f"{call.path}.{weight}") for call in self._calls for weight in call.weights}
+    @cached_property
+    def _weights(self) -> dict[Words, str]:
+        """Constants by path. A weight's name ends in its path, after a wrapper's words, which are the same for all."""
+        paths = {_words(f"{call.path}.{weight}") for call in self._calls for weight in (*call.weights, _PROJECTION)}
         found: dict[Words, dict[Words, str]] = {}
         for name in self._readers:
             words = _words(self._program.dialect.tidy(name))
@@ -92,8 +95,11 @@ class Pairing:
                 if words[start:] in paths:
                     found.setdefault(words[:start], {}).setdefault(words[start:], name)
         prefix = max(found, key=lambda each: (len(found[each]), -len(each)), default=())
+        return found.get(prefix, {})
+
+    def _by_weight_name(self) -> None:
         for call in self._unpaired():
-            named = [found.get(prefix, {}).get(_words(f"{call.path}.{weight}")) for weight in call.weights]
+            named = [self._weights.get(_words(f"{call.path}.{weight}")) for weight in call.weights]
             # Equal weights are stored once, under the first one's name, so later readers may be other modules.
             free = ([op for op in self._readers[name] if op.name not in self._taken] for name in named if name)
             ops = sorted((each[0] for each in free if each), key=lambda op: self._program.order[op.name])
@@ -163,6 +169,22 @@ class Pairing:
                 is_open = call.outputs[0] not in self.values and (call.is_leaf or call.outputs[0] not in of_leaves)
                 if is_open and call.outputs[0] not in self.fused and not self._absorbs_next(call, op):
                     self._pair(call, op)
+
+    def _by_projection(self) -> None:
+        """Attention gives its last projection, after the reshapes and transposes that put the batch back in place."""
+        for call in self._unpaired():
+            name = self._weights.get(_words(f"{call.path}.{_PROJECTION}"), "")
+            if call.class_name != "MultiheadAttention" or call.turn or len(self._readers.get(name, ())) != 1:
+                continue
+            chain = list(self._readers[name])
+            while len(users := self._program.consumers.get(chain[-1].name, [])) == 1 and self._only_moves(users[0]):
+                chain += users
+            for op in reversed(chain):
+                if self._pair(call, op):
+                    break
+
+    def _only_moves(self, op: Op) -> bool:
+        return isinstance(self._program.definition(op).family, Movement)
 
     def _by_weight_shape(self) -> None:
         """Folding and storing once both lose a weight's name. Modules and ops with weights of one shape go in order."""
