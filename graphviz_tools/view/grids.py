@@ -64,10 +64,6 @@ def value_text(value: Any) -> str:
     return f"[{', '.join(texts)}{', …' if len(texts) < value.size else ''}]"
 
 
-def row_text(value: Any, inputs: Inputs, row: int) -> str:
-    return value_text(row_part(value, inputs, row) if isinstance(value, np.ndarray) else value)
-
-
 def cell_text(cell: Any, digits: int | None = 5) -> str:
     if isinstance(cell, np.number | np.bool_):
         return number_text(cell, digits)
@@ -79,10 +75,10 @@ def cell_text(cell: Any, digits: int | None = 5) -> str:
         return counted(len(cell), "item")
     if isinstance(cell, np.ndarray) and cell.size != 1:
         return counted(cell.size, "cell")
-    return cut(number_text(cell, digits), _LONGEST_TEXT)
+    return cut_end(number_text(cell, digits), _LONGEST_TEXT)
 
 
-def cut(text: str, most: int) -> str:
+def cut_end(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.numbers import is_float, is_numeric, number_text
 from ..core.types import Array
-from .grids import Grid, cell_text, cut
+from .grids import Grid, cell_text, cut_end
 
 FEWEST_BINS, BINS = 10, 40
 PAGE = (32, 16)
@@ -77,7 +77,7 @@ def page(grid: Grid, at: Sequence[int], axes: Sequence[int], real: tuple[float, 
         return cell_text(cell, None) + (f" ({real_text(cell, real)})" if real else "")
 
     def label(axis: int | None, place: int) -> str:
-        return cut(str(grid.labels[axis][place]), 60) if axis is not None and axis in grid.labels else ""
+        return cut_end(str(grid.labels[axis][place]), 60) if axis is not None and axis in grid.labels else ""
 
     row_axis, column_axis = _padded(axes, None)
     fixed = [label(axis, place) for axis, place in enumerate(at) if axis not in axes and plane.size]

@@ -102,12 +102,14 @@ def test_a_conditional_breakpoint_from_the_form(notebook, show):
 def test_the_table_scrolls_sorts_filters_and_selects(notebook, show):
     view = show("gt.debug(small_ranker(), many)")
     button(view, "Run").click()
+    notebook.settle()
     assert view.locator(".gvt-table tbody tr").count() < 15
     view.locator("[data-tab=scores]").evaluate("(page) => page.scrollTo(0, page.scrollHeight)")
     expect(view.locator(".gvt-table tbody tr").last).to_contain_text("item1999")
     view.locator(".gvt-table").get_by_role("button", name="double").click()
     expect(first_row(view)).to_contain_text("item999")
     first_row(view).locator("td").first.click()
+    notebook.settle()
     press(notebook, "ArrowDown")
     assert notebook.value("[dbg.row, dbg.selected]") == [1999, "sub_score_double_cast_fp16"]
     button(view, "Filter rows").click()

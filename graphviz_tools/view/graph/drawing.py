@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .. import palette
+from ..grids import cut_end
 from .faces import GAP, ICON_WIDTH, PADDING
 from .layout import STUB_GAP
 from .shapes import Box, Label, Point, Scene, Wire
-from .text import MONO_WIDTH, cut_end, text_width
+from .text import MONO_WIDTH, text_width
 
 _MARGIN = 14
 _RADIUS = 5

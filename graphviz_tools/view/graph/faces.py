@@ -8,10 +8,11 @@ from ...analysis.grouping import Group, Item, Outline
 from ...core.findings import counted
 from ...core.ops import Op
 from ...core.types import Type
+from ..grids import cut_end
 from .captions import Captions, shape_label
 from .labels import MOST_BARS
 from .shapes import Face
-from .text import MONO_WIDTH, cut_end, cut_names, text_width
+from .text import MONO_WIDTH, cut_names, text_width
 
 PADDING = 7
 ICON_WIDTH = 12

@@ -9,10 +9,9 @@ from ...core.numbers import is_float, is_numeric, widen
 from ...core.types import Array
 from ...core.values import Labelled
 from ...engine.trace import Trace
-from ..grids import row_part
+from ..grids import cut_end, row_part
 from .captions import short_number
 from .shapes import Label
-from .text import cut_end
 
 MOST_BARS = 24
 _LONGEST_VALUE = 14

@@ -4,11 +4,12 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 
 from ...analysis.grouping import Group, Item, Outline
+from ..grids import cut_end
 from .faces import GAP, ICON_WIDTH, PADDING, Faces
 from .placing import OUTSIDE, Child, Link, Placement, place, ranks
 from .routing import Spacing
 from .shapes import Box, Point, Scene, Wire
-from .text import cut_end, text_width
+from .text import text_width
 
 STUB_GAP = 14
 _ACROSS, _DOWNWARD = Spacing(6, 15, 21), Spacing(12, 16, 26)

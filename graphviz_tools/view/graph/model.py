@@ -12,6 +12,7 @@ from ...core.ops import Op
 from ...core.program import Program
 from ...engine.stepper import Stepper
 from ...engine.trace import Trace
+from ..grids import cut_end
 from .dot import to_dot
 from .drawing import Drawing, draw
 from .faces import Faces
@@ -21,7 +22,6 @@ from .shapes import Label, Overlay
 from .stubs import stubbed_edges
 from .svg import to_svg
 from .table import with_table
-from .text import cut_end
 
 _LABELS_IN_STATE = 64
 """A scene with no more boxes than this gets all its labels with each step. A larger one asks for those in view."""

@@ -9,9 +9,9 @@ from ...core.findings import SEVERITIES, Finding
 from ...core.program import Program
 from ...engine.stepper import Breakpoint
 from ...engine.trace import Trace
+from ..grids import cut_end
 from .labels import label_of
 from .shapes import Label, Overlay, Scene
-from .text import cut_end
 
 _LONGEST_MESSAGE = 200
 _MOST_MARKS = 200

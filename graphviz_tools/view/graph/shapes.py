@@ -16,7 +16,7 @@ class Face:
     lines: int
     title: str
     kind: str
-    """"input", "op", or a group's kind. A group is drawn as a stack that opens."""
+    """One of "input", "op", or a group's kind. A group is drawn as a stack that opens."""
     node: str
     """The node whose value it shows."""
     name: str = ""

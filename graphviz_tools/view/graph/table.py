@@ -4,9 +4,9 @@ from ...analysis.scores import Column, candidate_count, score_columns
 from ...core.findings import counted
 from ...engine.trace import Trace
 from .. import palette
-from ..grids import cell_text
+from ..grids import cell_text, cut_end
 from .drawing import Drawing, Shape, Words
-from .text import MONO_WIDTH, cut_all, cut_end, text_width, wrapped
+from .text import MONO_WIDTH, cut_all, text_width, wrapped
 
 _ROWS = 5
 _MOST_COLUMNS = 16

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..grids import cut_end
+
 FONT_SIZE = 11
 MONO_WIDTH = 0.6 * FONT_SIZE
 _WIDTHS = dict.fromkeys("ijl.,:;|!'/ ", 0.28) | dict.fromkeys("ftr()[]-", 0.36) | dict.fromkeys("mwMW%@…", 0.88)
@@ -17,10 +19,6 @@ def text_width(text: str) -> float:
 
 def _other(char: str) -> float:
     return 0.68 if char < "\u2e80" else 1.0
-
-
-def cut_end(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: max(length - 1, 0)] + "…"
 
 
 def wrapped(name: str, length: int, most: int) -> list[str]:

@@ -14,7 +14,7 @@ from ...core.numbers import NARROW_FLOATS, number_text
 from ...engine.execution import Execution
 from ..controls import Controls
 from ..graph import Overlay
-from ..grids import cut
+from ..grids import cut_end
 from ..registry import command, query, state_part
 from ..session import Session
 
@@ -213,9 +213,9 @@ def _described(comparison: Comparison, everything: bool) -> dict[str, Any]:
     stretches = (comparison.rows[start : start + stride] for start in range(0, len(comparison.rows), stride))
     worst = (max(rows, key=lambda row: (row.status == "differs", _level(row))) for rows in stretches)
     return {
-        "summary": cut(comparison.summary, 600),
+        "summary": cut_end(comparison.summary, 600),
         "differs": comparison.first is not None,
-        "remarks": [cut(remark, 600) for remark in comparison.remarks],
+        "remarks": [cut_end(remark, 600) for remark in comparison.remarks],
         "header": [comparison.noun, *HEADER],
         "rows": [{"name": row.value, "title": title(row), "cells": row.texts()} for row in listed[:_MOST_ROWS]],
         "more": max(len(listed) - _MOST_ROWS, 0),

@@ -18,7 +18,7 @@ from ...engine.overrides import Index
 from ...engine.stepper import Edit
 from ...engine.trace import Trace
 from ..controls import Controls
-from ..grids import cut
+from ..grids import cut_end
 from ..registry import command, state_part
 from ..session import Session
 
@@ -122,7 +122,10 @@ def listed_edits(session: Session) -> dict[str, Any]:
     edits = session.stepper.edits
 
     def listing() -> dict[str, Any]:
-        return {"count": len(edits), "latest": [cut(describe(session, each), 160) for each in edits[-_LISTED_EDITS:]]}
+        return {
+            "count": len(edits),
+            "latest": [cut_end(describe(session, each), 160) for each in edits[-_LISTED_EDITS:]],
+        }
 
     return session.memo("edits", session.stepper.execution, listing)
 

@@ -17,7 +17,7 @@ from ...core.numbers import is_numeric, number_text
 from ...core.ops import Op
 from ...core.values import Labelled
 from ...engine.overrides import Index
-from ..grids import cut
+from ..grids import cut_end
 from ..session import Session
 
 MOST_FIELDS = 64
@@ -111,5 +111,5 @@ def _constant_title(writer: Writer, op: Op, operand: str, index: Index) -> str:
             if weights.name == operand and cells == writer.parts.width(table.name):
                 return f"weight of {text(Part(table.name, max(index)))}"
         case Apply() if cells == 1:
-            return cut(expression_text(tree, text), _LONGEST_TITLE)
+            return cut_end(expression_text(tree, text), _LONGEST_TITLE)
     return names.value(operand) if cells == 1 else names.cell(operand, index)

@@ -7,7 +7,7 @@ from ...core.findings import SEVERITIES, Finding, Findings, brief
 from ...engine.trace import Trace
 from ...tables import read_inputs
 from ..controls import Controls
-from ..grids import cut
+from ..grids import cut_end
 from ..registry import command, query, trait
 from ..session import Session
 from .outline import Slots
@@ -78,7 +78,7 @@ def listed(session: Session) -> dict[str, Any]:
             "index": index,
             "severity": finding.severity,
             "kind": finding.kind,
-            "message": cut(finding.message, 1200),
+            "message": cut_end(finding.message, 1200),
             "node": node,
             "title": node and program.shown.get(node, node),
             "source": finding.source,

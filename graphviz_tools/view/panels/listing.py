@@ -3,7 +3,7 @@
 import bisect
 from typing import Any
 
-from ..grids import cut
+from ..grids import cut_end
 from ..registry import query, state_part
 from ..session import Session
 
@@ -57,7 +57,7 @@ class Listing:
         return {
             "number": self.number(row),
             "start": start,
-            "text": cut(content[start : min(end, start + 2 * _LONGEST_ROW)].rstrip(), _LONGEST_ROW),
+            "text": cut_end(content[start : min(end, start + 2 * _LONGEST_ROW)].rstrip(), _LONGEST_ROW),
             "node": node,
             "constant": node in self._program.constants,
         }

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.findings import counted
 from ...core.numbers import NARROW_FLOATS
-from ..grids import cut
+from ..grids import cut_end
 from ..registry import command, query, state_part, trait
 from ..session import Session
 from .cursor import goto, seek
@@ -117,7 +117,7 @@ def candidates(session: Session, text: str) -> dict[str, Any]:
     rows = [row for row in range(inputs.rows or 0) if wanted == str(row) or wanted in inputs.row_name(row).lower()]
     best = heapq.nsmallest(_MOST_MATCHES, rows, key=lambda row: wanted != str(row))
     return {
-        "matches": [{"key": row, "title": cut(inputs.row_name(row), 80), "note": f"row {row}"} for row in best],
+        "matches": [{"key": row, "title": cut_end(inputs.row_name(row), 80), "note": f"row {row}"} for row in best],
         "count": len(rows),
     }
 

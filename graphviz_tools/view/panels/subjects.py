@@ -3,7 +3,7 @@
 from ...analysis.formulas.writing import Writer
 from ...core.dialect import Description
 from ...core.ops import Op, Operand, operands_of
-from ..grids import cut
+from ..grids import cut_end
 from ..session import Session
 
 QUICK_CELLS = 2**16
@@ -47,7 +47,7 @@ def formula_lines(session: Session, name: str, column: int | None = None) -> lis
         lines = (
             writer.formula(name, column).lines if name in program.producers and name not in program.constants else []
         )
-        kept = [cut(line, _LONGEST_LINE) for line in lines[:_FORMULA_LINES]]
+        kept = [cut_end(line, _LONGEST_LINE) for line in lines[:_FORMULA_LINES]]
         written[name, column] = [*kept, "…"] if len(lines) > len(kept) else kept
     return written[name, column]
 

@@ -11,7 +11,7 @@ from ...analysis.terms import score_terms
 from ...core.types import Array
 from ..conditions import Condition
 from ..controls import Controls
-from ..grids import cut
+from ..grids import cut_end
 from ..registry import command, query, trait
 from ..session import Session
 from .columns import MOST_COLUMNS_A_VALUE, ShownColumn, columns
@@ -53,7 +53,7 @@ def rows(session: Session, start: int, count: int, sort: Any = None, where: Any 
         "rows": [
             {
                 "row": row,
-                "id": cut(inputs.row_name(row), 300) if has_ids else "",
+                "id": cut_end(inputs.row_name(row), 300) if has_ids else "",
                 "cells": [each.cell(row) for each in shown],
             }
             for row in order[start : start + count].tolist()

@@ -14,7 +14,7 @@ from ...core.ops import Literal, Op, Operand
 from ...core.program import SMALL_CELLS
 from ...core.types import element_of
 from ...engine.trace import Trace
-from ..grids import cut, row_part, value_text
+from ..grids import cut_end, row_part, value_text
 from ..registry import state_part
 from ..session import Session
 from ..summaries import differing, real_text
@@ -56,7 +56,7 @@ def describe(session: Session, name: str, with_formula: bool = True) -> dict[str
         "number": number,
         "formula": formula_lines(session, name) if with_formula else [],
         "lines": _lines(session, op, name),
-        "facts": [[key, cut(str(text), _LONGEST_FACT)] for key, text in (facts | _attributes(op)).items()],
+        "facts": [[key, cut_end(str(text), _LONGEST_FACT)] for key, text in (facts | _attributes(op)).items()],
         "curve": _curve(about),
         "summary": summary(session, name) if is_quick else None,
         "pinnable": name in program.types and name not in program.constants and name not in _tabled(session),

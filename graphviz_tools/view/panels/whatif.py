@@ -11,10 +11,10 @@ from ...analysis.why.inquiry import Inquiry
 from ...core.numbers import NARROW_FLOATS
 from ..registry import query
 from ..session import Session
+from .columns import MOST_COLUMNS_A_VALUE
 from .fields import MOST_FIELDS, constant_spots, field, input_spots
 from .question import subject_inquiry
 
-_MOST_COLUMNS_A_VALUE = 16
 _MOST_EFFECTS = 24
 
 
@@ -57,9 +57,9 @@ def _effects(session: Session) -> dict[str, Any] | None:
     """The candidate's cells of the sub-score table that the edits changed, and the rows whose rank they changed."""
     if not session.stepper.edits or (baseline := session.baseline) is None:
         return None
-    before = {column.label: column.values for column in score_columns(baseline, session.pins, _MOST_COLUMNS_A_VALUE)}
+    before = {column.label: column.values for column in score_columns(baseline, session.pins, MOST_COLUMNS_A_VALUE)}
     changes, moved = [], []
-    for column in score_columns(session.trace, session.pins, _MOST_COLUMNS_A_VALUE):
+    for column in score_columns(session.trace, session.pins, MOST_COLUMNS_A_VALUE):
         now, was = column.values, before.get(column.label)
         if now is None:
             continue

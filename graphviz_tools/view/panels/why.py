@@ -22,7 +22,7 @@ from ...analysis.why.gap import gap_between, levels
 from ...analysis.why.inquiry import Inquiry
 from ...analysis.why.steps import Step
 from ...core.numbers import NARROW_FLOATS, is_float
-from ..grids import cut
+from ..grids import cut_end
 from ..registry import query
 from ..session import Session
 from .fields import field
@@ -57,7 +57,7 @@ def explained(session: Session) -> dict[str, Any] | None:
         "precisions": wording.value_titles(inquiry),
         "steps": [_step(inquiry, step) | {"skips": at in inquiry.skips} for at, step in enumerate(inquiry.steps)],
         "faults": [_fault(inquiry, step) for step in inquiry.faults],
-        "findings": [cut(text, 300) for text in dict.fromkeys(notes)],
+        "findings": [cut_end(text, 300) for text in dict.fromkeys(notes)],
         "differing": _differing_rows(inquiry) if inquiry.faults else [],
         "keep": _overflowing_ops(inquiry),
         "terms": _terms(inquiry),

@@ -15,7 +15,7 @@ from ...analysis.why import Gap
 from ...analysis.why.gap import levels
 from ...core.errors import InputError
 from ...core.numbers import number_text
-from ..grids import cut
+from ..grids import cut_end
 from .figures import ACCENT, INK, LINE, MUTED, NAN, WARNING, add_axes, new_figure, plain
 
 _STYLES: tuple[dict[str, Any], ...] = (
@@ -42,7 +42,7 @@ def waterfall(gap: Gap) -> Figure:
         axes.plot(level, at, "D", color=INK, markersize=6)
         _note(axes, value_text(score), level, at)
     labels = [gap.candidates[1], *(share.label for share in gap.shares), gap.candidates[0]]
-    axes.set_yticks(range(len(labels)), [plain(cut(label, 44)) for label in labels])
+    axes.set_yticks(range(len(labels)), [plain(cut_end(label, 44)) for label in labels])
     for label in axes.get_yticklabels()[:: len(labels) - 1]:
         label.set_fontweight("bold")
     axes.use_sticky_edges = False
@@ -79,7 +79,7 @@ def sweep(found: Sweep) -> Figure:
     low, high = next(iter(found.curves.values())).x[[0, -1]]
     for axes in panes if low <= found.now <= high else ():
         axes.axvline(found.now, color=MUTED, linewidth=1, linestyle=":", label=f"now, {number_text(found.now, 5)}")
-    panes[0].set_ylabel(plain(cut(found.label, 30)))
+    panes[0].set_ylabel(plain(cut_end(found.label, 30)))
     panes[0].legend(frameon=False, fontsize=8.5)
     if has_rank:
         panes[0].tick_params(labelbottom=False)

@@ -10,7 +10,7 @@ from ...analysis.audit import Audit
 from ...analysis.compare import Comparison
 from ...analysis.compare.result import Row
 from ...core.errors import InputError
-from ..grids import cut
+from ..grids import cut_end
 from .figures import ACCENT, INK, LINE, MUTED, NAN, WARNING, add_axes, new_figure, plain
 
 _MOST_NAMED = 3
@@ -58,7 +58,7 @@ def _name_causes(axes: Axes, result: Audit | Comparison, rows: list[Row], height
     blamed = {each.op for each in result if each.severity != "note"} if isinstance(result, Audit) else set()
     named = [at for at, row in enumerate(rows) if row.name in (blamed or {comparison.first})][:_MOST_NAMED]
     for line, at in enumerate(named):
-        title = plain(cut(comparison.trace.program.shown.get(rows[at].name, rows[at].name), 48))
+        title = plain(cut_end(comparison.trace.program.shown.get(rows[at].name, rows[at].name), 48))
         axes.annotate(
             title,
             (at, heights[at]),

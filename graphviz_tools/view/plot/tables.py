@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ...analysis.cells import row_position
+from ...analysis.cells import as_trace, numbers, row_position
 from ...analysis.scores import candidate_count, score_columns
 from ...core.errors import InputError
 from ...core.findings import counted
@@ -18,7 +18,7 @@ from ...engine.trace import Trace
 from ..graph.text import cut_all, wrapped
 from ..grids import cell_text
 from .figures import ACCENT, INK, MUTED, NAN, WARNING, add_axes, new_figure, plain
-from .values import BAR, draw_histogram, oddities, reals, trace_of
+from .values import BAR, draw_histogram, oddities
 
 _ROWS = 15
 _MOST_COLUMNS = 24
@@ -30,14 +30,14 @@ def scores(trace: Trace, *, rows: Iterable[Any] | int | None = None, pins: Itera
 
     Where that leaves candidates out, a histogram of them all stands above each column.
     """
-    trace = trace_of(trace, "scores")
+    trace = as_trace(trace, "gt.plot.scores")
     every = score_columns(trace, pins, most=_MOST_COLUMNS)
     columns = [(each, each.values) for each in every if each.values is not None and is_numeric(each.values)]
     if not columns:
         raise InputError("No sub-score or output has numbers to plot yet. Run the program to its end first.")
     count = candidate_count(trace)
     ranks = columns.pop()[1] if columns[-1][0].role == "rank" else np.arange(count)
-    best = np.argsort(reals(ranks), kind="stable")[:_ROWS]
+    best = np.argsort(numbers(ranks), kind="stable")[:_ROWS]
     wanted = best if rows is None else [rows] if isinstance(rows, str | int) else rows
     chosen = [row_position(trace, row) for row in wanted]
     left_out = len(columns) - _MOST_COLUMNS
@@ -76,8 +76,8 @@ def _draw_spread(axes: Axes, values: Array, label: str) -> None:
 
 def _draw_bars(axes: Axes, values: Array, colour: str) -> None:
     """Bars take the left of the column, and numbers its right."""
-    numbers = reals(values)
-    lengths = np.where(np.isfinite(numbers), numbers, 0)
+    reals = numbers(values)
+    lengths = np.where(np.isfinite(reals), reals, 0)
     low, high = lengths.min(initial=0), lengths.max(initial=0)
     is_flag = values.dtype == bool
     axes.barh(range(len(values)), lengths * (not is_flag), 0.6, color=colour)
@@ -86,7 +86,7 @@ def _draw_bars(axes: Axes, values: Array, colour: str) -> None:
         axes.axvline(0, color=MUTED, linewidth=0.6)
     axes.spines["bottom"].set_visible(False)
     axes.tick_params(length=0)
-    for row, (cell, number) in enumerate(zip(values, numbers, strict=True)):
+    for row, (cell, number) in enumerate(zip(values, reals, strict=True)):
         text, tone = cell_text(cell, 3), MUTED if cell is np.ma.masked or not number else INK
         if cell is not np.ma.masked and not np.isfinite(number):
             text, tone = (f"✕ {text}", NAN) if np.isnan(number) else (f"▲ {text}", WARNING)

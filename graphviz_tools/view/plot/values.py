@@ -7,13 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ...analysis.cells import row_position
+from ...analysis.cells import as_trace, numbers, row_position
 from ...core.errors import InputError
 from ...core.numbers import is_numeric
 from ...core.types import Array
 from ...engine.trace import Trace
-from ..graph.text import cut_end
-from ..grids import Grid, cell_text, grid_of, row_part
+from ..grids import Grid, cell_text, cut_end, grid_of, row_part
 from .figures import ACCENT, INK, MUTED, NAN, WARNING, add_axes, new_figure, plain
 
 BAR = "#9aa5b3"
@@ -24,7 +23,7 @@ _MOST_MARKS = 2000
 
 def value(trace: Trace, name: str, *, row: Any = None) -> Figure:
     """A histogram of a value, beside a heatmap if it has two axes or more. `row` marks one candidate."""
-    trace = trace_of(trace, "value")
+    trace = as_trace(trace, "gt.plot.value")
     program, position = trace.program, None if row is None else row_position(trace, row)
     name = program.resolve(name)
     grid = grid_of(trace.value(name), trace.inputs, position or 0, trace.inputs.features.get(name, ()))
@@ -41,35 +40,22 @@ def value(trace: Trace, name: str, *, row: Any = None) -> Figure:
     if position is not None and (own := row_part(cells, trace.inputs, position)).size == 1:
         label = plain(f"{trace.inputs.row_name(position)}: {cell_text(own.flat[0])}")
         spread.set_title(label, loc="left", fontsize=8.5, color=ACCENT)
-        spread.axvline(reals(own).item(), color=ACCENT)
+        spread.axvline(numbers(own).item(), color=ACCENT)
     if has_plane:
         _draw_heatmap(figure, add_axes(figure, 1, 2, 2), grid)
     return figure
 
 
-def trace_of(source: Any, function: str) -> Trace:
-    trace = getattr(source, "trace", source)
-    if not isinstance(trace, Trace):
-        kind = type(source).__name__
-        raise InputError(f"gt.plot.{function} takes a trace, not {kind}. Make one with gt.run(program, inputs).")
-    return trace
-
-
-def reals(cells: Array) -> Array:
-    """In fp64, with NaN for what is unknown."""
-    return np.where(np.ma.getmaskarray(cells), np.nan, np.ma.getdata(cells).astype(np.float64))
-
-
 def oddities(cells: Array) -> str:
     """The cells that no bar can show."""
-    numbers, unknown = reals(cells), np.ma.getmaskarray(cells).sum()
-    counts = {"✕ {:,} NaN": np.isnan(numbers).sum() - unknown, "▲ {:,} inf": np.isinf(numbers).sum()}
+    reals, unknown = numbers(cells), np.ma.getmaskarray(cells).sum()
+    counts = {"✕ {:,} NaN": np.isnan(reals).sum() - unknown, "▲ {:,} inf": np.isinf(reals).sum()}
     return "  ".join(text.format(count) for text, count in (counts | {"{:,} unknown": unknown}).items() if count)
 
 
 def draw_histogram(axes: Axes, cells: Array) -> None:
-    numbers = reals(cells)
-    finite = numbers[np.isfinite(numbers)]
+    reals = numbers(cells)
+    finite = reals[np.isfinite(reals)]
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     if cells.dtype == bool:
         axes.bar([0, 1], np.bincount(finite.astype(int), minlength=2), 0.6, color=BAR, tick_label=["false", "true"])
@@ -85,7 +71,7 @@ def draw_histogram(axes: Axes, cells: Array) -> None:
 def _draw_heatmap(figure: Figure, axes: Axes, grid: Grid) -> None:
     """The last axis runs across, and all the others down."""
     *down, across = (axis for axis, size in enumerate(grid.cells.shape) if size > 1)
-    plane = reals(grid.cells).reshape(-1, grid.cells.shape[across])
+    plane = numbers(grid.cells).reshape(-1, grid.cells.shape[across])
     finite = np.ma.masked_invalid(plane)
     low, high = (finite.min(), finite.max()) if finite.count() else (0, 1)
     reach = max(-low, high)
