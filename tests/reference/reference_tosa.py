@@ -123,10 +123,15 @@ def test_valid_graphs_give_the_models_values(valid, name):
     for folder in valid[name]:
         program = gt.load(folder)
         trace = gt.run(program, folder)
-        assert kinds([*gt.check(program), *trace.findings]).isdisjoint({"invalid", "unsupported"}), folder.name
-        status = tool("tosa_reference_model", "--test_desc", folder / "desc.json").returncode
-        assert status == ("unpredictable" in kinds(trace.findings)), folder.name
-        if status:
+        found = kinds([*gt.check(program), *trace.findings])
+        done = tool("tosa_reference_model", "--test_desc", folder / "desc.json")
+        assert "unsupported" not in found, folder.name
+        # The model is the judge, since the generator sometimes wraps a shape op in an invalid RESHAPE.
+        assert ("invalid" in found) == ("ERROR_IF() fails" in done.stdout + done.stderr), folder.name
+        if "invalid" in found:
+            continue
+        assert done.returncode == ("unpredictable" in found), folder.name
+        if done.returncode:
             continue
         expected = Folder.at(folder).results(program)
         assert list(expected) == program.outputs
