@@ -40,4 +40,4 @@ class Inputs(Mapping[str, Any]):
     __hash__ = object.__hash__
 
     def row_name(self, row: int) -> str:
-        return f"row {row}" if self.ids is None else str(self.ids[row])
+        return f"row {row}" if self.ids is None or row >= len(self.ids) else str(self.ids[row])

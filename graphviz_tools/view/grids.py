@@ -51,7 +51,7 @@ def has_rows(value: Array, inputs: Inputs) -> bool:
 
 def row_part(value: Array, inputs: Inputs, row: int) -> Array:
     """The cells that belong to one candidate: all of them, where candidates share the value."""
-    return value[row : row + 1] if has_rows(value, inputs) else value
+    return value[row : row + 1] if has_rows(value, inputs) and row < len(value) else value
 
 
 def value_text(value: Any) -> str:

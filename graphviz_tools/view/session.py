@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
+from ..analysis.scores import candidate_count
 from ..core.errors import Error, InputError
 from ..core.findings import Finding
 from ..core.inputs import Inputs
@@ -92,6 +93,11 @@ class Session:
         return self.selected or self.current
 
     @property
+    def candidate(self) -> int:
+        """The chosen row among the results, which may have fewer rows than the inputs."""
+        return min(self.row, candidate_count(self.trace) - 1)
+
+    @property
     def baseline(self) -> Trace | None:
         """The run that values are set beside, at the cursor: the one without edits, or else fp32 in mode "both"."""
         stepper = self.stepper
@@ -133,7 +139,7 @@ class Session:
 
     def choose_row(self, row: Any) -> None:
         """`row` is a position, or a candidate's id."""
-        ids, count = self.inputs.ids or (), self.inputs.rows or 1
+        ids, count = self.inputs.ids or (), max(self.inputs.rows or 1, candidate_count(self.trace))
         if not hasattr(row, "__index__") and row in ids:
             self.row = ids.index(row)
         elif hasattr(row, "__index__") and -count <= row < count:

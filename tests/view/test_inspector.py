@@ -109,3 +109,19 @@ def test_findings_appear_as_the_cursor_passes_them():
 def test_search_finds_names_and_op_types():
     dbg = gt.debug(small_ranker())
     assert [each["key"] for each in query(dbg, "search", text="GREATER")["matches"]] == ["sub_score_big"]
+
+
+def test_any_row_can_be_chosen_where_the_results_have_fewer_or_more():
+    fewer = mil("x: fp32[3, 2]", "y: fp32[1, 2] = reduce_max(x=x, axes=[0], keep_dims=true)", out="y")
+    dbg = gt.debug(fewer, [[1, 2], [3, 4], [5, 0]])
+    dbg.run()
+    dbg.row = 2
+    assert query(dbg, "why")["result"] == "5"
+    dbg.edit("x", 9, index=(0, 0))
+    assert query(dbg, "what_if")["effects"]["changes"][0]["now"] == "9"
+
+    more = mil("x: fp32[2, 3]", "y: fp32[3, 2] = transpose(x=x, perm=[1, 0])", out="y")
+    dbg = gt.debug(more, [[1, 2, 3], [4, 5, 6]])
+    dbg.run()
+    assert command(dbg, "select", name="y", row=2)["error"] == ""
+    assert query(dbg, "why")["result"] == "3"

@@ -88,7 +88,9 @@ class Probe:
 
     @staticmethod
     def _cells(run: Trace, name: str, index: tuple[Any, ...]) -> Any:
+        """NaN where a value has failed, or has come out in another shape."""
+        value = numbers(run.peek(name))
         try:
-            return numbers(run.peek(name))[index]
+            return value[index] if value.ndim == len(index) else np.nan
         except IndexError:
             return np.nan

@@ -54,7 +54,7 @@ def input_spots(session: Session, cone: Cone | None) -> tuple[list[Spot], int]:
     for name in session.program.body.params:
         shape = shape_of(trace.peek(name))
         axis = row_axis(trace, shape)
-        start = () if axis is None else (*[0] * axis, session.row)
+        start = () if axis is None else (*[0] * axis, session.candidate)
         count += int(np.prod(shape[len(start) :]))
         cells = itertools.islice(np.ndindex(shape[len(start) :]), MOST_FIELDS)
         spots += [Spot(name, (*start, *rest)) for rest in cells]

@@ -46,7 +46,7 @@ def offered_pins(session: Session) -> list[dict[str, str]]:
 def _filled(session: Session, name: str) -> list[str] | None:
     """The formula with numbers and its result; None unless the candidate has one cell of the value."""
     try:
-        inquiry = Inquiry(session.trace, *only_cell(session.trace, session.row, name))
+        inquiry = Inquiry(session.trace, *only_cell(session.trace, session.candidate, name))
     except Error:
         return None
     return [inquiry.filled, value_text(inquiry.value)]

@@ -33,7 +33,7 @@ class Asking(Controls):
 
 
 def ask(session: Session, name: str | None, row: Any, index: Any, versus: Any) -> None:
-    row = session.row if row is None and index is None else row
+    row = session.candidate if row is None and index is None else row
     inquiry, _ = inquire(session.trace.at(math.inf), name, row, index)
     question = session.part(Question)
     question.versus = None if versus is None else row_position(session.trace, versus)
@@ -95,7 +95,7 @@ def _cell_of(session: Session, name: str, chosen: Spot | None) -> Index | None:
     if value is None or 0 in shape:
         return None
     axis = None if name in session.program.constants else row_axis(session.trace, shape)
-    start = () if axis is None else (*[0] * axis, session.row)
+    start = () if axis is None else (*[0] * axis, session.candidate)
     if chosen and chosen.name == name and len(chosen.at) == len(shape) and all(np.less(chosen.at, shape)):
         return (*start, *chosen.at[len(start) :])
     return notable_cell(value, start)

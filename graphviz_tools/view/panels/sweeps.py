@@ -39,11 +39,12 @@ def start(session: Session, name: str, index: list[int], target: str | None = No
     latest = session.part(Latest)
 
     def work() -> Iterator[None]:
-        trace, swept = session.trace.at(math.inf), Spot(name, tuple(index))
+        trace = session.trace.at(math.inf)
+        swept = only_cell(trace, session.candidate, name, index)
         targets = _targets(session, trace, swept)
         plotted = targets.get(target or "") or _first(targets)
         choices = [[each, session.program.shown[each]] for each in targets]
-        for found in sweeping(trace, swept, plotted, session.row, between, _POINTS):
+        for found in sweeping(trace, swept, plotted, session.candidate, between, _POINTS):
             if found is not None:
                 drawn = _drawn(found, trace.value(plotted.name).dtype == bool)
                 latest.drawn = drawn | {"targets": choices, "target": plotted.name, "cell": [name, index]}
@@ -64,7 +65,7 @@ def _targets(session: Session, trace: Trace, swept: Spot) -> dict[str, Spot]:
     found = {inquiry.name: Spot(inquiry.name, inquiry.cell.at)} if inquiry and inquiry.has_cell else {}
     for name in filter(None, [program.score, *program.watched, *session.pins]):
         try:
-            found.setdefault(name, only_cell(trace, session.row, name))
+            found.setdefault(name, only_cell(trace, session.candidate, name))
         except Error:
             continue
     changed = (name for name in found if name != swept.name and program.node(name) in reached)
@@ -137,7 +138,7 @@ def strip(session: Session) -> dict[str, Any] | None:
     if len(session.program.ops) * (session.inputs.rows or 1) > _MOST_STRIP_WORK:
         return None
     swept, target = Spot(*inquiry.cone.input_cells()[0]), Spot(inquiry.name, inquiry.cell.at)
-    *_, found = sweeping(session.trace.at(math.inf), swept, target, session.row, None, _POINTS)
+    *_, found = sweeping(session.trace.at(math.inf), swept, target, session.candidate, None, _POINTS)
     points = sorted({flip.at for flip in found.flips if flip.label == found.label}) if found else []
     if found is None or not 0 < len(points) <= _MOST_STRIP_POINTS:
         return None

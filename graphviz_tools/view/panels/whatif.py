@@ -25,7 +25,7 @@ def what_if(session: Session) -> dict[str, Any]:
     spots, count = input_spots(session, cone)
 
     def input_field(spot: Spot) -> dict[str, Any] | None:
-        found = field(session, spot, cell_label(session.trace, inquiry.writer.names, spot, session.row))
+        found = field(session, spot, cell_label(session.trace, inquiry.writer.names, spot, session.candidate))
         is_idle = cone is not None and not (spot.name in cone.inputs and cone.inputs[spot.name][spot.at])
         return found and found | {"idle": is_idle}
 
@@ -63,7 +63,7 @@ def _effects(session: Session) -> dict[str, Any] | None:
         now, was = column.values, before.get(column.label)
         if now is None:
             continue
-        texts = [value_text(None if cells is None else cells[session.row]) for cells in (was, now)]
+        texts = [value_text(None if cells is None else cells[session.candidate]) for cells in (was, now)]
         if texts[0] != texts[1]:
             changes.append({"title": column.label, "name": column.name, "was": texts[0], "now": texts[1]})
         if column.role == "rank" and was is not None:
