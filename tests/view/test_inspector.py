@@ -112,7 +112,7 @@ def test_search_finds_names_and_op_types():
 
 
 def test_any_row_can_be_chosen_where_the_results_have_fewer_or_more():
-    fewer = mil("x: fp32[3, 2]", "y: fp32[1, 2] = reduce_max(x=x, axes=[0], keep_dims=true)", out="y")
+    fewer = mil("x: fp32[3, 2]", "y: fp32[1, 2] = reduce_max(x=x, axes=[0], keep_dims=True)", out="y")
     dbg = gt.debug(fewer, [[1, 2], [3, 4], [5, 0]])
     dbg.run()
     dbg.row = 2
