@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.limits import limits
 from ..core.numbers import is_numeric, widen
 from ..core.program import Program
 from ..core.types import Array, Type
@@ -40,9 +41,9 @@ def scores(trace: Trace, pins: Iterable[str] = ()) -> pd.DataFrame:
     trace = getattr(trace, "trace", trace)
     if not isinstance(trace, Trace):
         raise InputError(f"gt.scores takes a trace, not {type(trace).__name__}. Make one with gt.run(program, inputs).")
-    rows, ids = candidate_count(trace), trace.inputs.ids
+    rows, ids = 0 if trace.inputs.rows == 0 else candidate_count(trace), trace.inputs.ids
     labels = pd.Index(ids, tupleize_cols=False) if ids is not None and len(ids) == rows else pd.RangeIndex(rows)
-    columns = {column.label: _cells(column.values, rows) for column in score_columns(trace, pins)}
+    columns = {column.label: _cells(column.values, rows) for column in _all_columns(trace, pins, rows, None)}
     return pd.DataFrame(columns, index=labels.rename(trace.inputs.id_name))
 
 
@@ -57,7 +58,11 @@ def candidate_count(trace: Trace) -> int:
 
 def score_columns(trace: Trace, pins: Iterable[str] = (), most: int | None = None) -> list[Column]:
     """`most` bounds the columns that one wide value gives."""
-    program, rows = trace.program, candidate_count(trace)
+    return _all_columns(trace, pins, candidate_count(trace), most)
+
+
+def _all_columns(trace: Trace, pins: Iterable[str], rows: int, most: int | None) -> list[Column]:
+    program = trace.program
     roles: dict[str, Role] = dict.fromkeys(_shown_values(program), "sub_score" if program.labels else "output")
     roles |= {
         name: "pin" for name in map(program.resolve, [pins] if isinstance(pins, str) else pins) if name not in roles
@@ -112,8 +117,12 @@ def _columns(trace: Trace, name: str, role: Role, rows: int, most: int | None) -
     label, value = trace.program.shown[name], trace.peek(name)
     by_row = None if value is None else _by_row(value, rows)
     shape = _row_shape(trace.program.types[name]) if by_row is None else by_row.shape[1:]
+    count = min(math.prod(shape), most or math.prod(shape))
+    if value is None and most is None and (trace.program.types[name].cells or count) > limits.table_columns:
+        count = 0  # One empty column says as much as a huge table of them.
+    limits.check("table_columns", count, f"The number of columns that {label} gives in the score table", InputError)
     columns = []
-    for flat in range(min(math.prod(shape), most or math.prod(shape))):
+    for flat in range(count):
         index = tuple(int(at) for at in np.unravel_index(flat, shape))
         where = ", ".join(str(at) for at, size in zip(index, shape, strict=True) if size > 1)
         of_all_rows: tuple[Any, ...] = (..., *index)
@@ -148,7 +157,7 @@ def _cells(values: Array | None, rows: int) -> Any:
     import pandas as pd
 
     if values is None:
-        return pd.array([pd.NA] * rows, dtype="Float64")
+        return pd.arrays.FloatingArray(np.zeros(rows), np.ones(rows, bool))
     # pandas handles no float narrower than fp32, which holds them all exactly.
     data, unknown = np.array(widen(np.ma.getdata(values))), np.ma.getmaskarray(values).copy()
     if not unknown.any():

@@ -8,7 +8,7 @@ from typing import Any
 import graphviz_tools as gt
 
 from ..core.errors import InputError
-from ..core.findings import Findings
+from ..core.findings import Findings, brief
 from ..core.program import Program
 from ..engine.trace import Trace
 from ..tables import inputs_or_samples
@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> int:
         write_table([gt.scores(trace)], options.output)
     if trace.findings:
         print(printing.findings_text(trace.findings), file=sys.stderr)
-    return int(any(trace.peek(name) is None for name in trace.program.watched))
+    return int(bool(_uncomputed(trace)))
 
 
 def check(options: argparse.Namespace) -> int:
@@ -67,7 +67,11 @@ def compare(options: argparse.Namespace) -> int:
     if comparison.table.empty:
         raise InputError(f"There is nothing to compare. {comparison.summary}")
     print(printing.comparison_json(comparison) if options.json else printing.printable(comparison))
-    return int(comparison.first is not None)
+    # Two runs that fail alike have no difference, but must not pass the gate.
+    failed = {name: None for each in (trace, other) if isinstance(each, Trace) for name in _uncomputed(each)}
+    if failed:
+        print(printing.printable(f"{brief(failed)} could not be computed. `check` says why."), file=sys.stderr)
+    return int(comparison.first is not None or bool(failed))
 
 
 def export(options: argparse.Namespace) -> int:
@@ -86,6 +90,10 @@ def export(options: argparse.Namespace) -> int:
 
 def _trace(program: Program, options: argparse.Namespace) -> Trace:
     return gt.run(program, inputs_or_samples(program, options.inputs), precision=options.precision)
+
+
+def _uncomputed(trace: Trace) -> list[str]:
+    return [name for name in trace.program.watched if trace.failure(name)]
 
 
 def _report(findings: Findings, options: argparse.Namespace) -> int:

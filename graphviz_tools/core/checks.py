@@ -6,11 +6,12 @@ from .definitions import UNSUPPORTED, OpDef, unsupported_message
 from .errors import EvalError
 from .findings import Finding, Findings, brief
 from .ops import Op
-from .program import Program
+from .program import Program, require_program
 
 
 def check(program: Program) -> Findings:
     """Repairs made while loading, ops that cannot be evaluated here, and every broken rule."""
+    require_program(program)
     findings = [*program.findings, *program.dialect.check(program)]
     findings += [finding for op in program.ops.values() for finding in check_op(program, op)]
     return Findings(map(program.placed, findings))

@@ -21,6 +21,8 @@ class Limits:
     """Most ops that functions may expand to when they are inlined."""
     tensor_cells: int = 2**28
     """Most cells in one computed value."""
+    table_columns: int = 2**16
+    """Most columns that one value may give in the score table."""
     loop_turns: int = 25_000
     """Most turns that a loop may take, those of the loops inside it included."""
     memory_bytes: int = 2**30

@@ -12,7 +12,7 @@ import numpy as np
 
 from .definitions import UNSUPPORTED, OpDef
 from .dialect import Dialect
-from .errors import EvalError, UnknownNameError, did_you_mean
+from .errors import EvalError, InputError, UnknownNameError, did_you_mean
 from .findings import Finding, brief, counted, html_table
 from .idioms import Fold, find_folds
 from .labels import SubScores, shown_names, sub_score_labels
@@ -71,7 +71,12 @@ class Program:
         if sub_scores is not None:
             labels = sub_score_labels(self, self.declared_sub_scores, sub_scores)
             labelled = dataclasses.replace(self, declared_sub_scores=labels)
-        return labelled if score is None else dataclasses.replace(labelled, declared_score=labelled.resolve(score))
+        if score is None:
+            return labelled
+        type_ = self.types.get(name := labelled.resolve(score))
+        if type_ is None or any((size or 1) > 1 for size in (type_.shape or ())[1:]):
+            raise InputError(f"score= needs a value with one number a candidate, but {name} is {type_ or 'no value'}.")
+        return dataclasses.replace(labelled, declared_score=name)
 
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
@@ -363,3 +368,8 @@ class Program:
     def _repr_html_(self) -> str:
         title, *rows = self._summary()
         return html_table(title, rows)
+
+
+def require_program(given: object) -> None:
+    if not isinstance(given, Program):
+        raise InputError(f"Expected a Program, not {type(given).__name__}. Open the model with gt.load first.")

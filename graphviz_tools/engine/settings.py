@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.numbers import FP32, NARROW_FLOATS
-from ..core.program import Program
+from ..core.program import Program, require_program
 from .overrides import Override, read_override
 
 PRECISIONS = ("declared", "fp32")
@@ -33,6 +33,7 @@ class Settings:
         seed: int = 0,
     ) -> "Settings":
         """Settings from a user's arguments, checked."""
+        require_program(program)
         if precision not in PRECISIONS:
             raise InputError(f'precision is "declared" or "fp32", not {precision!r}.')
         if not isinstance(overrides, Mapping | None):

@@ -13,7 +13,7 @@ import numpy as np
 from ..core.errors import InputError, did_you_mean
 from ..core.findings import Finding, brief, counted
 from ..core.inputs import Inputs
-from ..core.program import Program
+from ..core.program import Program, require_program
 from ..core.types import OBJECT
 from .convert import checked_array
 from .files import read_file
@@ -22,8 +22,7 @@ from .shapes import batched_inputs, count_rows, expected
 
 def read_inputs(program: Program, given: Any) -> Inputs:
     """Inputs from a mapping by name, a list in order, a bare array, a DataFrame or a file's path."""
-    if not isinstance(program, Program):
-        raise InputError(f"Expected a Program, not {type(program).__name__}. Open the model with gt.load first.")
+    require_program(program)
     if not isinstance(given, Inputs):
         given = program.dialect.read_inputs(program, given)
     elif not _suits(program, given):

@@ -10,6 +10,7 @@ import pandas as pd
 from ..core.errors import InputError
 from ..core.types import Array
 from .cells import is_missing, is_number, parse_cell
+from .convert import NUMBER
 
 _SAMPLE = 200
 
@@ -25,7 +26,8 @@ def _is_vector(cell: Any) -> bool:
 
 
 def _parsed_vector(text: str) -> list[float | None]:
-    return [parse_cell(part, ".") for part in re.findall(r"[^\s,;\[\]]+", text)]
+    inside = text.strip("[]").strip()
+    return [parse_cell(part, ".") for part in re.split(r"\s*[,;]\s*|\s+", inside)] if inside else []
 
 
 class Column:
@@ -55,10 +57,7 @@ class Column:
         """Whether it is mostly not numbers. A column of numbers with a typo in it is not text, but an error."""
         if self._is_numeric or self.is_vector:
             return False
-        numbers = (
-            is_number(cell) if isinstance(cell, str) else isinstance(cell, int | float | np.number | np.bool_)
-            for cell in self._sample
-        )
+        numbers = (is_number(cell) if isinstance(cell, str) else isinstance(cell, NUMBER) for cell in self._sample)
         return 2 * sum(numbers) < len(self._sample)
 
     @cached_property
@@ -71,8 +70,9 @@ class Column:
         return all(re.fullmatch(r"\W{0,2}\d[\d.,]* ?\D{0,8}", str(cell)) for cell in self._sample)
 
     @property
-    def is_whole(self) -> bool:
-        return not self.is_vector and all(re.fullmatch(r"\d+(\.0)?", str(cell)) for cell in self._sample)
+    def may_label(self) -> bool:
+        """Whether its cells could be ids: whole numbers, or codes of which some read as numbers."""
+        return not self.is_vector and all(re.fullmatch(r"[^.,]+(\.0)?", str(cell)) for cell in self._sample)
 
     @cached_property
     def width(self) -> int:

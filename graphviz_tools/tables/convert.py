@@ -1,5 +1,7 @@
 """Checks that the numbers a user gave can be held in a declared type."""
 
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,9 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.numbers import is_float, is_numeric, number_text, widen
 from ..core.types import OBJECT, Array, Type, integer_range
+
+NUMBER = (Real, Decimal, np.bool_)
+"""What a cell of an object column may be to count as a number."""
 
 
 def checked_array(what: str, type_: Type, given: Any) -> Array:
@@ -47,10 +52,14 @@ def _as_array(what: str, type_: Type, given: Any) -> Array:
         raise InputError(f"{_start(what)} must be {type_}, but its rows are not all of one length.") from None
     if array.dtype == OBJECT and type_.dtype != OBJECT and array.ndim:
         cells = array.ravel().tolist()
-        if all(cell is None or isinstance(cell, int | float | np.number | np.bool_) for cell in cells):
-            numbers = np.array([np.nan if cell is None else cell for cell in cells]).reshape(array.shape)
-            return numbers.astype(np.float64) if numbers.dtype == OBJECT else numbers
-    return array
+        if all(cell is None or isinstance(cell, NUMBER) for cell in cells):
+            array = np.array([np.nan if cell is None else cell for cell in cells]).reshape(array.shape)
+            try:
+                array = array.astype(np.float64) if array.dtype == OBJECT else array
+            except OverflowError:
+                raise InputError(f"{_start(what)} holds a number that is too large for any type.") from None
+    # Floats of another byte order or width would not be known as floats, and their fractions would go unchecked.
+    return array.astype(np.float64) if array.dtype.kind == "f" and not is_float(array) else array
 
 
 def _sample(array: Array) -> str:

@@ -15,9 +15,11 @@ import pyarrow.csv
 
 from ..core.errors import InputError
 from .cells import decimal_evidence, parse_cell
+from .ids import may_be_id
 from .layout import Layout, choose_decimal, find_layout
 
 _BLOCK_BYTES = 2**22
+_COMMENT = re.compile(r"#(?!\d)|```")
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 
@@ -25,6 +27,7 @@ def delimited_chunks(path: Path, rows: int | None) -> Iterator[pd.DataFrame]:
     layout = find_layout(path)
     sums = None
     for table in _text_chunks(path, layout, rows):
+        _check_last_quote(path, table, layout)
         table = _without_empty_rows(table, layout)
         if table.num_rows:
             if layout.decimal is None:
@@ -33,7 +36,8 @@ def delimited_chunks(path: Path, rows: int | None) -> Iterator[pd.DataFrame]:
             with np.errstate(all="ignore"):
                 added = frame.select_dtypes("number").sum()
             sums = added if sums is None or not added.index.equals(sums.index) else sums + added
-            yield _without_total(frame, sums)
+            if len(frame := _without_total(frame, sums)):
+                yield frame
     if sums is None:
         raise InputError(f"{path.name} has a header but no rows of numbers.")
 
@@ -42,7 +46,7 @@ def _text_chunks(path: Path, layout: Layout, rows: int | None) -> Iterator[Any]:
     ragged: list[Any] = []
 
     def on_ragged_row(row: Any) -> str:
-        if not row.text.strip(f' \t"{layout.separator}') or row.text.startswith(("#", "```")):
+        if not row.text.strip(f' \t"{layout.separator}') or _COMMENT.match(row.text):
             return "skip"
         ragged.append(row)
         return "error"
@@ -80,6 +84,13 @@ def _text_chunks(path: Path, layout: Layout, rows: int | None) -> Iterator[Any]:
         yield pa.Table.from_batches(held)
 
 
+def _check_last_quote(path: Path, table: Any, layout: Layout) -> None:
+    """A quote that is left open in the last column swallows the rest of the file, and leaves no row ragged."""
+    lines = [line for line in table.columns[-1][-1].as_py().splitlines() if line] if table.num_rows else []
+    if layout.width > 1 and {line.count(layout.separator) for line in lines[1:]} == {layout.width - 1}:
+        raise InputError(f"{path.name}: the quote before {lines[0][:40]!r} is never closed. Close it, or remove it.")
+
+
 def _without_empty_rows(table: Any, layout: Layout) -> Any:
     """Drops rows of nothing but separators, and repeats of the header where files were joined."""
     columns = [pc.utf8_trim_whitespace(column) for column in table.columns]
@@ -110,15 +121,25 @@ def _late_decimal(path: Path, table: Any, layout: Layout) -> str | None:
 
 
 def _frame(table: Any, layout: Layout) -> pd.DataFrame:
-    columns = {
-        index: column.to_pandas() if index in layout.text_columns else _numbers(column, layout.decimal or ".")
-        for index, column in enumerate(table.columns)
-    }
-    frame = pd.DataFrame(columns, copy=False)
+    def cells(index: int, column: Any) -> Any:
+        if index in layout.text_columns:
+            return column.to_pandas()
+        numbers = _numbers(column, layout.decimal or ".")
+        is_id = layout.header is not None and may_be_id(layout.header[index])
+        return column.to_pandas() if is_id and _are_codes(column, numbers) else numbers
+
+    frame = pd.DataFrame({index: cells(index, column) for index, column in enumerate(table.columns)}, copy=False)
     if layout.header:
         frame.columns = pd.Index(layout.header)
     frame.attrs["notes"] = layout.notes
     return frame
+
+
+def _are_codes(column: Any, numbers: Any) -> bool:
+    """Whether reading ids as numbers would change them, as it does 007, 1e5 and a hash of 20 digits."""
+    if numbers.dtype.kind == "i":
+        return not pc.all(pc.equal(pa.array(numbers).cast(pa.string()), column)).as_py()
+    return not pc.any(pc.match_substring_regex(column, "[.,]")).as_py()
 
 
 def _numbers(column: Any, decimal: str) -> Any:

@@ -45,6 +45,8 @@ def aligned_inputs(program: Program, named: Mapping[str, Any]) -> Inputs:
     is_table = {name: isinstance(value, pd.DataFrame | pd.Series) for name, value in named.items()}
     parts = {name: _whole_table(name, program.types[name], Table.of(named[name])) for name in named if is_table[name]}
     lead_name, lead = max(parts.items(), key=lambda item: (item[1].rows or 0, item[1].ids is not None))
+    # Sorting keeps a table's row numbers, and by those pandas would line it up with one that was not sorted.
+    is_sorted = lead.id_name is None and set(lead.ids or ()) == set(range(lead.rows or 0))
     arrays = dict(named)
     for name, part in parts.items():
         arrays[name] = part[name]
@@ -52,8 +54,9 @@ def aligned_inputs(program: Program, named: Mapping[str, Any]) -> Inputs:
         if part.rows != lead.rows and part.rows != 1 and is_same_batch:
             counts = f"{lead_name} has {lead.rows} and {name} has {part.rows}"
             raise InputError(f"Each table needs a row for each candidate, but {counts}.")
-        if part.ids is not None and lead.ids is not None and part.rows == lead.rows and part.ids != lead.ids:
-            arrays[name] = part[name][_order(name, part.ids, lead_name, lead.ids)]
+        ids = part.ids or (tuple(range(part.rows or 0)) if is_sorted else None)
+        if ids is not None and lead.ids is not None and part.rows == lead.rows and ids != lead.ids:
+            arrays[name] = part[name][_order(name, ids, lead_name, lead.ids)]
     features = {name: names for part in parts.values() for name, names in part.features.items()}
     findings = tuple(finding for part in parts.values() for finding in part.findings)
     return Inputs(arrays, lead.rows, lead.ids, lead.id_name, features, findings=findings)
@@ -93,7 +96,7 @@ def _spare_numbers(table: Table, width: int | None) -> int | None:
         # It is the missing feature, spoiled by words or units. Reading it names the first of them.
         texts[-1].numbers(table.ids or texts[0])
     # An id must not pass for the first feature of a table that lacks one.
-    starts_with_id = not texts and table.ids is None and width > 1 and is_plain_id(table.columns[0])
+    starts_with_id = not texts and table.ids is None and width > 1 and is_plain_id(table.columns[0].name)
     return None if spare == 0 and starts_with_id else spare
 
 

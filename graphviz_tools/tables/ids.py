@@ -17,13 +17,13 @@ _ANY_ID = re.compile(rf"(?i:{_PLAIN_ID.pattern}|.*[ _.-](id|key)|id[ _.-].*)|.*[
 _UNNAMED = re.compile(r"|Unnamed: \d+|index|level_0")
 
 
-def is_plain_id(column: Column) -> bool:
-    """Whether its name can mean nothing but an id. `user_id`, say, may be a feature."""
-    return bool(_PLAIN_ID.fullmatch(column.name))
+def is_plain_id(name: str) -> bool:
+    """Whether a column's name can mean nothing but an id. `user_id`, say, may be a feature."""
+    return bool(_PLAIN_ID.fullmatch(name))
 
 
-def _may_be_id(column: Column) -> bool:
-    return bool(_ANY_ID.fullmatch(column.name))
+def may_be_id(name: str) -> bool:
+    return bool(_ANY_ID.fullmatch(name))
 
 
 def _is_unnamed(column: Column) -> bool:
@@ -44,7 +44,7 @@ class Table:
         notes = list(frame.attrs.get("notes", ()))
         frame = frame.to_frame(frame.name) if isinstance(frame, pd.Series) else frame
         if frame.empty:
-            raise InputError(f"The table has no {'rows' if len(frame.columns) else 'columns'}.")
+            raise InputError(f"The table has no {'columns' if len(frame) else 'rows'}.")
         columns = [Column(name, frame.iloc[:, index]) for index, name in enumerate(frame.columns)]
         columns = [column for column in columns if not (_is_unnamed(column) and column.is_empty)] or columns
         index = frame.index
@@ -55,14 +55,16 @@ class Table:
     def take_ids(self, spare: int | None) -> None:
         """Set aside the columns that label rows. `spare` is how many numbers a row has beyond those needed."""
         index = [self.ids] if self.ids else []
+        found = [*index, *(column for column in self.columns if column.is_text), *self._numbered_ids(spare)]
+        has_plain_id = any(is_plain_id(column.name) for column in found)
 
         def preference(column: Column) -> tuple[bool, ...]:
             # Row numbers left over from filtering or saving say less than a column that someone named.
             is_row_number = not column.is_text and _is_unnamed(column)
-            return not column.is_unique, is_row_number, column not in index and not _may_be_id(column)
+            is_named = column in index or may_be_id(column.name)
+            return is_row_number and has_plain_id, not column.is_unique, is_row_number, not is_named
 
-        texts = [column for column in self.columns if column.is_text]
-        choices = sorted([*index, *texts, *self._numbered_ids(spare)], key=preference)
+        choices = sorted(found, key=preference)
         self.ids = choices[0] if choices else None
         self.columns = [column for column in self.columns if column not in choices]
         self.ignore([column for column in choices[1:] if column not in index and not _is_unnamed(column)])
@@ -80,7 +82,7 @@ class Table:
 
     def inputs(self, arrays: dict[str, Any], features: dict[str, tuple[str, ...]]) -> Inputs:
         ids = None if self.ids is None else tuple(self.ids.series.tolist())
-        id_name = None if self.ids is None or _is_unnamed(self.ids) else self.ids.name
+        id_name = None if self.ids is None or _is_unnamed(self.ids) or not self.ids.has_header else self.ids.name
         notes = tuple(Finding("ignored", None, note, "note") for note in self.notes)
         return Inputs(arrays, self.rows, ids, id_name, features, findings=notes)
 
@@ -88,7 +90,7 @@ class Table:
         found: list[Column] = []
         for column in self.columns:
             is_index = column is self.columns[0] and _is_unnamed(column) and column.has_header
-            is_id = is_plain_id(column) if spare is None else spare > len(found) and _may_be_id(column)
-            if (is_index or is_id) and not column.is_text and column.is_whole:
+            is_id = is_plain_id(column.name) if spare is None else spare > len(found) and may_be_id(column.name)
+            if (is_index or is_id) and not column.is_text and column.may_label:
                 found.append(column)
         return found

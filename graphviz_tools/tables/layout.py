@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..core.errors import InputError
 from .cells import decimal_evidence, is_missing, is_number
+from .ids import is_plain_id
 
 _SAMPLE_LINES = 300
 _LONGEST_LINE = 2**22
@@ -25,6 +26,10 @@ class Row(NamedTuple):
     @property
     def filled(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
+
+    @property
+    def names_ids(self) -> bool:
+        return is_plain_id(self.cells[0].strip())
 
 
 @dataclass(frozen=True)
@@ -83,9 +88,11 @@ def _find_header(path: Path, rows: list[Row], width: int) -> tuple[Row | None, i
     # R leaves out the header's first cell when it writes row names.
     above = [row for row in rows[:start] if len(row.cells) >= width - 1]
     if above:
-        header = above[0] if start is None else max(reversed(above), key=lambda row: row.filled)
+        header = above[0] if start is None else max(reversed(above), key=lambda row: (row.filled, row.names_ids))
         if width <= 2 or header.filled >= 2:
             return header, rows.index(header) + 1
+    if start is not None and _has_names(rows[start], rows[start + 1 :]):
+        return rows[start], start + 1
     return None, start or 0
 
 
@@ -151,6 +158,13 @@ def _is_data(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell.strip()]
     numbers = sum(is_number(cell) or is_missing(cell) or cell.lstrip().startswith("[") for cell in filled)
     return numbers > 0 and (2 * len(filled) > len(cells) or numbers == len(filled))
+
+
+def _has_names(first: Row, later: list[Row]) -> bool:
+    """Whether a row is a header although some of its names read as numbers, such as 2025, `no` or `inf`."""
+    columns = zip(first.cells, zip(*(row.cells for row in later), strict=False), strict=False)
+    names = [name for name, cells in columns if any(map(is_number, cells)) and not _is_text(list(cells))]
+    return first.names_ids or 2 * sum(not is_number(name) and not is_missing(name) for name in names) > len(names)
 
 
 def _is_numbered_header(path: Path, rows: list[Row]) -> bool:

@@ -33,6 +33,18 @@ def write_csv(pieces: Iterable[pd.DataFrame], file: IO[str]) -> None:
         piece.to_csv(file, header=False, index=False, lineterminator="\n", na_rep="NaN")
 
 
+def read_csv(path: Path, like: pd.DataFrame) -> pd.DataFrame:
+    """Read back what `write_csv` made of tables like this one. Text such as 007 or NA stays text."""
+
+    def text(cell: str) -> str:
+        return cell[1:] if _as_text(cell[1:]) == cell else cell
+
+    flat = _with_ids(like)
+    converters = {at: text for at, dtype in enumerate(flat.dtypes) if dtype.kind not in "biuf"}
+    table = pd.read_csv(path, converters=converters, keep_default_na=False, na_values=["NaN"])
+    return table.set_axis(flat.columns, axis=1)
+
+
 def _as_text(cell: Any) -> Any:
     """A spreadsheet would run text that starts like a formula. An apostrophe in front keeps it text."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
@@ -62,7 +74,13 @@ def _write_parquet(pieces: Iterable[pd.DataFrame], path: Path) -> None:
     with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
         writer.write_table(first)
         for table in tables:
-            writer.write_table(table.cast(first.schema))
+            try:
+                writer.write_table(table.cast(first.schema))
+            except ValueError as error:
+                raise InputError(
+                    f"The ids or groups start as numbers and go on as text ({error}), which one Parquet column cannot "
+                    "hold. Write the scores to a .csv file."
+                ) from None
 
 
 def _write_npz(pieces: Iterable[pd.DataFrame], path: Path) -> None:

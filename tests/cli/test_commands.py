@@ -157,3 +157,11 @@ def test_tutorials_that_were_changed_stay(files):
 def test_the_program_starts_and_lists_its_commands():
     text = subprocess.run([sys.executable, "-m", "graphviz_tools", "-h"], capture_output=True, text=True, check=True)
     assert all(f"\n    {name} " in text.stdout for name in ("lab", "run", "check", "audit", "compare", "export"))
+
+
+def test_compare_fails_when_neither_run_can_compute_the_result(cli, files):
+    program = mil("x: fp32[?, 2]", "h: fp32[?, 2] = abs(x=x)", "y: fp32[?, 2] = mystery(x=h)", out="y")
+    (files / "half.mil").write_text(program.text.content)
+    status, _, errors = cli("compare half.mil")
+    assert status == 1
+    assert "y could not be computed" in errors

@@ -125,3 +125,28 @@ def test_any_numbers_survive_any_convention(read, rows, convention):
 def test_a_damaged_table_gives_inputs_or_an_input_error(read, content, start, length, noise):
     with contextlib.suppress(gt.InputError):
         assert read(content[:start] + noise + content[start + length :])["x"].shape[1] == 2
+
+
+@pytest.mark.parametrize(
+    "ids", [(-1, 2, 3), ("1", "2", "x7"), ("1e5", "2", "3"), ("yes", "no", "3"), (str(2**64 - 1), str(2**64 - 2), "3")]
+)
+def test_ids_that_look_like_numbers_are_kept_as_written(read, ids):
+    inputs = read("id,age,clicks\n" + "".join(f"{each},1,2\n" for each in ids))
+    assert (inputs.ids, inputs["x"].tolist()) == (ids, [[1, 2]] * 3)
+
+
+@pytest.mark.parametrize("header", ["id,2025,2026", "no,age,clicks", "id,none,clicks"])
+def test_a_header_may_have_names_that_read_as_numbers(read, header):
+    inputs = read(f"{header}\n1,3,4\n2,5,6\n")
+    assert (inputs.ids, inputs.features["x"]) == ((1, 2), tuple(header.split(",")[1:]))
+
+
+@pytest.mark.parametrize("row", ["p,#DIV/0!,#DIV/0!", "#7,1"])
+def test_a_spoiled_first_row_is_not_dropped(read, row):
+    with pytest.raises(gt.InputError, match=r"DIV|#7"):
+        read(f"id,age,clicks\n{row}\nq,1,2\nr,3,4\n")
+
+
+def test_an_open_quote_in_the_last_column_does_not_swallow_rows(read):
+    with pytest.raises(gt.InputError, match="before 'q' is never closed"):
+        read('age,clicks,id\n1,2,p\n3,4,"q\n5,6,r\n')

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,3 +128,31 @@ def test_samples_are_seeded_and_say_so():
     assert np.array_equal(first["dense"], again["dense"])
     assert not np.array_equal(first["dense"], other["dense"])
     assert [finding.kind for finding in gt.run(several(), first).findings] == ["sampled"]
+
+
+def test_a_sorted_series_is_lined_up_with_an_unsorted_one():
+    program = mil("a: fp32[?], b: fp32[?]", "y: fp32[?] = sub(x=a, y=b)", out="y")
+    table = pd.DataFrame({"a": [1, 2, 3], "b": [30, 10, 20]})
+    scores = gt.scores(gt.run(program, {"a": table.a, "b": table.b.sort_values()}))
+    assert scores["y"].to_dict() == {0: -29, 1: -8, 2: -17}
+
+
+def test_a_column_of_decimals_is_a_feature():
+    frame = pd.DataFrame({"age": [Decimal("1.5"), Decimal(3)], "clicks": [2, 4]})
+    assert read_inputs(small_ranker(), frame)["x"].tolist() == [[1.5, 2], [3, 4]]
+
+
+def test_a_gap_in_a_vector_is_nan():
+    np.testing.assert_array_equal(
+        read_inputs(several(), {"dense": pd.Series(["[,2]"]), "kind": [1], "price": [1]})["dense"], [[np.nan, 2]]
+    )
+
+
+def test_repeated_ids_still_label_a_filtered_table():
+    assert read_inputs(small_ranker(), FRAME.iloc[[2, 0, 2]].set_axis([5, 6, 7])).ids == ("r", "p", "r")
+
+
+@pytest.mark.parametrize("given", [np.array([1.5], ">f8"), np.array([1.5], np.longdouble), [10**400]])
+def test_no_kind_of_number_slips_into_an_integer_input(given):
+    with pytest.raises(gt.InputError, match=r"whole numbers|too large"):
+        gt.run(mil("x: int32[?]", "y: int32[?] = abs(x=x)", out="y"), {"x": given})

@@ -113,3 +113,20 @@ def test_a_dask_frame_is_scanned_on_a_cluster_of_processes(log):
     assert scores["score"].to_dict() == dict(zip(log.id, expected_score(log), strict=True))
     assert scan.summary.loc["big", "fires"] == (log.b > 1).sum()
     assert set(log.id[OVERFLOWING]) <= set(scan.worst.id)
+
+
+@pytest.mark.parametrize("output", ["scores.csv", "scores.parquet"])
+def test_one_column_has_the_ids_in_every_batch_and_they_come_back_as_written(output, tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("id,title,a,b\n007,k,1,2\nNA,l,1,2\n=x,m,1,2\n=x,n,1,2\nTotal,,4,8\n")
+    scan = gt.scan(small_ranker(), path, batch_rows=2, output=tmp_path / output)
+    assert scan.scores.index.tolist() == ["007", "NA", "=x", "=x"]
+
+
+def test_ids_that_turn_to_text_are_refused_for_parquet(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("id,a,b\n1,1,2\n2,1,2\nx,1,2\n")
+    with pytest.raises(gt.InputError, match=r"\.csv"):
+        gt.scan(small_ranker(), path, batch_rows=2)
+    scan = gt.scan(small_ranker(), path, batch_rows=2, output=tmp_path / "scores.csv")
+    assert scan.scores.index.tolist() == ["1", "2", "x"]

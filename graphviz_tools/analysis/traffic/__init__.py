@@ -14,9 +14,9 @@ from typing import Any
 import pandas as pd
 
 from ...core.errors import InputError
-from ...core.program import Program
+from ...core.program import Program, require_program
 from ...tables import table_chunks
-from ...tables.writing import write_table
+from ...tables.writing import read_csv, write_table
 from .groups import whole_groups
 from .pieces import Job
 from .result import Scan
@@ -42,8 +42,7 @@ def scan(
     `group` names the column whose equal values are ranked, and run, together: a program whose rows interact needs it.
     `output` is a .csv or .parquet file for the scores. `progress` is told the number of rows done so far.
     """
-    if not isinstance(program, Program):
-        raise InputError(f"gt.scan takes a Program, not {type(program).__name__}. Open the model with gt.load first.")
+    require_program(program)
     if batch_rows < 1 or worst < 0:
         raise InputError("batch_rows must be 1 or more, and worst 0 or more.")
     job = Job(program, group, precision, audit, worst)
@@ -54,14 +53,14 @@ def scan(
     total = Tally(worst)
 
     def scored() -> Iterator[pd.DataFrame]:
-        for scores, tally in map(job.score, _pieces(table, group, batch_rows)):
+        for scores, tally in job.scored(_pieces(table, group, batch_rows)):
             total.add(tally)
             if progress is not None:
                 progress(total.rows)
             yield scores
 
     path = Path(tempfile.mkdtemp(prefix="graphviz-tools-"), "scores.parquet") if output is None else Path(output)
-    result = Scan(total, functools.partial(_read_scores, path))
+    result = Scan(total, functools.partial(_read_scores, path, total))
     if output is None:
         weakref.finalize(result, shutil.rmtree, path.parent, ignore_errors=True)
     write_table(scored(), path)
@@ -93,17 +92,17 @@ def _numbered(chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         yield chunk
 
 
-def _read_scores(path: Path) -> pd.DataFrame:
+def _read_scores(path: Path, total: Tally) -> pd.DataFrame:
     suffix = path.suffix.lower()
     if suffix == ".npz":
         raise InputError(f"The scores are in {path}. Read them with numpy.load.")
-    table = pd.read_parquet(path) if suffix == ".parquet" else pd.read_csv(path)
+    table = read_csv(path, total.empty) if suffix == ".csv" and total.empty is not None else pd.read_parquet(path)
     return table.set_index(table.columns[0])
 
 
 def _scan_partition(job: Job, rows: int, partition: pd.DataFrame) -> tuple[list[pd.DataFrame], Tally]:
     total, pieces = Tally(job.worst), []
-    for scores, tally in map(job.score, _pieces(partition, job.group, rows) if len(partition) else ()):
+    for scores, tally in job.scored(_pieces(partition, job.group, rows) if len(partition) else ()):
         total.add(tally)
         pieces.append(scores)
     return pieces, total

@@ -1,6 +1,7 @@
 """Scores and audits one piece of a long table. This is all that a Dask worker runs."""
 
 import dataclasses
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,8 +25,17 @@ class Job:
     precision: str
     audit: bool
     worst: int
+    id_name: str | None = None
 
-    def score(self, piece: pd.DataFrame) -> tuple[pd.DataFrame, Tally]:
+    def scored(self, pieces: Iterable[pd.DataFrame]) -> Iterator[tuple[pd.DataFrame, Tally]]:
+        """The first piece settles which column has the ids, since another might look more like them in the next."""
+        job = self
+        for piece in pieces:
+            table, tally = job._score_groups(piece)
+            job = dataclasses.replace(self, id_name=str(table.index.name or ""))
+            yield table, tally
+
+    def _score_groups(self, piece: pd.DataFrame) -> tuple[pd.DataFrame, Tally]:
         tally = Tally(self.worst)
         if self.group is None:
             return self._score(piece, self._independent(piece), tally), tally
@@ -49,7 +59,11 @@ class Job:
     def _inputs(self, piece: pd.DataFrame) -> Inputs:
         is_feature = self.group is None or self.group in self.program.inputs
         inputs = read_inputs(self.program, piece if is_feature else piece.drop(columns=self.group))
-        return inputs if inputs.ids is not None else dataclasses.replace(inputs, ids=tuple(piece.index))
+        if inputs.ids is not None and self.id_name in (None, inputs.id_name or ""):
+            return inputs
+        named = [column for name, column in piece.items() if self.id_name and str(name).strip() == self.id_name]
+        ids = named[0] if named else piece.index
+        return dataclasses.replace(inputs, ids=tuple(ids.tolist()), id_name=self.id_name or None)
 
     def _independent(self, piece: pd.DataFrame) -> Inputs:
         """Inputs for a piece that was cut anywhere, which is only sound if rows do not interact."""
