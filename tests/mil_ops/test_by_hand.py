@@ -57,6 +57,7 @@ def cases(*rows):
     ("argsort", {"x": [1, 3, 1, 3]}, [1, 3, 0, 2]),
     ("topk", {"x": ROW, "k": 2, "return_indices": False}, [40.0, 30]),
     ("range_1d", {"start": 1.0, "end": 0.0, "step": -0.375}, [1, 0.625, 0.25]),
+    ("range_1d", {"start": 0.0, "end": 0.3, "step": 0.1}, [0, 0.1, 0.2]),
     ("one_hot", {"indices": [1, -1, 2], "one_hot_vector_size": 2}, [[0, 1], [0, 0], [0, 0]]),
     ("non_zero", {"x": np.zeros((2, 3))}, np.zeros((0, 2), int)),
 )
@@ -195,6 +196,19 @@ BOX = {"x": SQUARE, "target_width": 2, "target_height": 2, "sampling_mode": "ALI
 )
 def test_resizing(kind, operands, expected):
     assert_gives(kind, operands, expected)
+
+
+def test_a_point_between_two_cells_is_mirrored_before_it_is_rounded():
+    # Both -1.5 and 2.5 are images of 0.5, which rounds to the even cell.
+    points = {"x": [[[[10.0, 20]]]], "coordinates": [[[[0.5, 0], [-1.5, 0], [2.5, 0]]]], "padding_value": 0.0}
+    modes = {"sampling_mode": "nearest", "padding_mode": "symmetric", "coordinates_mode": "unnormalized"}
+    assert_gives("resample", points | modes | {"align_corners": False}, [[[[10.0, 10, 10]]]])
+
+
+@pytest.mark.parametrize(("opset", "kinds"), [("ios15", ["unpredictable"]), ("ios16", [])])
+def test_a_box_may_leave_its_image_only_from_ios16(opset, kinds):
+    operands = {"x": np.ones((1, 1, 2, 2)), "roi": np.reshape([3.0, 3, 4, 4], (1, 1, 4, 1, 1))}
+    assert [finding.kind for finding in run("crop_resize", operands, opset=opset).findings] == kinds
 
 
 def test_a_gru_resets_the_hidden_state_before_its_weights_and_bias():

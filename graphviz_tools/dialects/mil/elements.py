@@ -83,5 +83,9 @@ def check_elements(program: Program) -> Iterator[Finding]:
 def _element(program: Program, op: Op, index: int) -> str | None:
     if (fixed := fixed_element(op, index, program.small_constant)) is not None:
         return fixed
-    types = [program.type_of(operand) for operand in data_operands(op)]
+    operands = data_operands(op)
+    if op.kind == "matmul" and any(map(program.is_constant, operands)):
+        # From ios17 a constant factor may have another type.
+        operands = operands_of(op.args.get("y", ()))
+    types = [program.type_of(operand) for operand in operands]
     return types[0].element if types and not types[0].inferred else None

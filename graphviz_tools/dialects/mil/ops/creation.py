@@ -57,9 +57,11 @@ class Generator(Family):
 @op("range_1d", Generator())
 def range_1d(start: Scalar, end: Scalar, step: Scalar) -> Array:
     first, last, stride = start.item(), end.item(), step.item()
-    if stride == 0 or not math.isfinite(last - first):
+    # Floats divide in their own type, as the converter's do: in fp64, 0.3 is a little over 3 steps of 0.1.
+    steps = (np.asarray(last - first, step.dtype if step.dtype.kind == "f" else np.float64) / step).item()
+    if not math.isfinite(steps):
         raise EvalError(f"A range from {first} to {last} in steps of {stride} never ends.")
-    count = max(0, math.ceil((last - first) / stride))
+    count = max(0, math.ceil(steps))
     limits.check_shape([count])
     return np.asarray(first + stride * np.arange(count))
 

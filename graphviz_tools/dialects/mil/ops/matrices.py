@@ -24,6 +24,12 @@ def _linear_formula(site: Site) -> Expr:
 
 @op("linear", Contraction(_linear_formula, "...k,jk->...j", ("x", "weight"), "bias"))
 def linear(x: Rows, weight: Matrix, bias: Vector | None = None) -> Array:
+    """From ios17 the weights may have another type than x, whose type the result keeps."""
+    result = _rows_times(x, weight, bias)
+    return result if x.dtype.kind == "f" else result.astype(x.dtype, copy=False)
+
+
+def _rows_times(x: Array, weight: Array, bias: Array | None = None) -> Array:
     rows = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
     limits.check_shape([len(rows), len(weight)])
     if x.shape[-1] != weight.shape[-1]:
@@ -53,11 +59,17 @@ def _matmul_subscripts(call: Call) -> str:
 
 
 @op("matmul", Contraction(with_constants(_matmul_formula), _matmul_subscripts))
-def matmul(x: Rows, y: Rows, transpose_x: Number = False, transpose_y: Number = False) -> Array:
+def matmul(call: Call, x: Rows, y: Rows, transpose_x: Number = False, transpose_y: Number = False) -> Array:
+    """From ios17 a constant factor may have another type than the other, whose type the result keeps."""
+    result = _product(x, y, transpose_x, transpose_y)
+    return result.astype(call.result.dtype) if x.dtype.kind != y.dtype.kind and call.result.is_integer else result
+
+
+def _product(x: Array, y: Array, transpose_x: Number = False, transpose_y: Number = False) -> Array:
     x = x.mT if transpose_x and x.ndim > 1 else x
     y = y.mT if transpose_y and y.ndim > 1 else y
     if y.ndim == 2:
-        return linear(x, y.T)
+        return _rows_times(x, y.T)
     if x.size * y.size > limits.tensor_cells:
         limits.check_shape([*np.broadcast_shapes(x.shape[:-2], y.shape[:-2]), *x.shape[-2:-1], *y.shape[1:][-1:]])
     return x @ y
@@ -128,7 +140,7 @@ class Attention(Family):
 @np.errstate(all="ignore")
 def _attention(query: Array, key: Array, mask: Array | None) -> Array:
     """A boolean mask keeps the scores where it is true, and any other is added to them."""
-    scores = matmul(query / math.sqrt(query.shape[-1]), key, transpose_y=True)
+    scores = _product(query / math.sqrt(query.shape[-1]), key, transpose_y=True)
     if mask is not None:
         limits.check_shape(np.broadcast_shapes(scores.shape, mask.shape))
         scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask
@@ -137,4 +149,4 @@ def _attention(query: Array, key: Array, mask: Array | None) -> Array:
 
 @op("scaled_dot_product_attention", Attention())
 def scaled_dot_product_attention(query: Planes, key: Planes, value: Planes, attn_mask: Array | None = None) -> Array:
-    return matmul(_attention(query, key, attn_mask), value)
+    return _product(_attention(query, key, attn_mask), value)

@@ -13,7 +13,7 @@ from ....core.types import Array
 from ....kernels.resizing import Points, sample, sampled_cells
 from .operands import Matrix, Number, Rank4, Scalar, Vector, Word
 from .resizing import positions
-from .table import at_least, first_cell, one_of, op, showing, single
+from .table import at_least, first_cell, is_from, one_of, op, showing, single
 
 
 def _mirrored(cells: Array, period: int, turn: int) -> Array:
@@ -66,10 +66,11 @@ def _points_at(call: Call, coordinates: Array) -> Points:
     if (mode := one_of(call["coordinates_mode"], _COORDINATE_MODES, "coordinates_mode")) != "unnormalized":
         share = (at + 1) / 2 if mode == "normalized_minus_one_to_one" else at
         at = share * (sizes - 1) if call["align_corners"] else share * sizes - 0.5
+    rows, columns, cell = at[..., 1], at[..., 0], _PADDING[one_of(call["padding_mode"], _PADDING, "padding_mode")]
     if one_of(call["sampling_mode"], ("bilinear", "nearest"), "sampling_mode") == "nearest":
-        at = at.round()
-    cell = _PADDING[one_of(call["padding_mode"], _PADDING, "padding_mode")]
-    return Points(np.arange(len(x))[:, None, None], at[..., 1], at[..., 0], cell)
+        # A point is mirrored into the image before it is rounded, which decides the side that a tie falls to.
+        rows, columns = cell(rows, x.shape[2]).round(), cell(columns, x.shape[3]).round()
+    return Points(np.arange(len(x))[:, None, None], rows, columns, cell)
 
 
 def _given_points(call: Call) -> Points:
@@ -190,4 +191,7 @@ def crop_resize(
     pad_value: Number = 0.0,
 ) -> Array:
     """A row of `roi` is a box in every image, or an image's index and a box. From ios17 `boxes` replaces it."""
-    return sample(x, _box_points(call), single(pad_value))
+    points = _box_points(call)
+    if not is_from(call, "ios16") and (np.any(points.rows < 0) or np.any(points.columns < 0)):
+        call.report("unpredictable", "A box leaves its image, which is undefined before ios16. Zeros are used there.")
+    return sample(x, points, single(pad_value))
