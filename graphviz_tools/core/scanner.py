@@ -29,7 +29,7 @@ class Scanner:
 
     def __init__(self, text: Text, start: int) -> None:
         self.text, self.content = text, text.content
-        self.at = start
+        self.at = self.start = start
         self.depth = 0
 
     def move(self, offset: int) -> None:
@@ -84,8 +84,17 @@ class Scanner:
         is_left = self.content[self.at :].strip()
         return [repaired(f"The text after the program ({self.text.place(self.at)}) is left out.")] if is_left else []
 
+    def _end(self) -> int:
+        """Where the program must stop: at the code fence that closes it, else with the text."""
+        fence = next((offset for offset in self.text.fences if offset > self.start), None)
+        return len(self.content[:fence].rstrip())
+
+    def is_cut(self, error: UnexpectedTextError, statement_end: re.Pattern[str]) -> bool:
+        """Whether no statement ends after the error, so that the text stops early rather than goes wrong."""
+        return not statement_end.search(self.content, error.offset, self._end())
+
     def end_place(self) -> str:
-        return self.text.place(len(self.content.rstrip()))
+        return self.text.place(self._end())
 
     def nested(self, part: Callable[[], Item]) -> Item:
         self.depth += 1

@@ -21,6 +21,8 @@ class Text:
     content: str
     name: str = "<text>"
     generated: bool = False
+    fences: tuple[int, ...] = ()
+    """The offsets at which code fences were blanked."""
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -70,6 +72,8 @@ class Source:
     def text(self) -> Text:
         """The content as text. A code fence around it is blanked, so that lines and columns stay true."""
         content = self.data("text_bytes").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        fences: tuple[int, ...] = ()
         if "```" in content or "~~~" in content:
+            fences = tuple(fence.start() for fence in _CODE_FENCE.finditer(content))
             content = _CODE_FENCE.sub(lambda fence: " " * len(fence[0]), content)
-        return Text(content.replace("\xa0", " "), self.name)
+        return Text(content.replace("\xa0", " "), self.name, fences=fences)

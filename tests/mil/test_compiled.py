@@ -165,6 +165,31 @@ def test_text_cut_anywhere_keeps_its_whole_statements(end, is_stripped):
     assert "cut off" in notes(opened)
 
 
+def test_the_prose_after_a_fence_is_no_part_of_a_cut_text():
+    opened = gt.loads(f"```\n{COMPILED[: COMPILED.index('x = h')]}\n```\nIt goes on; I left out the rest.")
+    assert list(opened.outputs) == ["h"]
+    assert "cut off (<text>, line 8," in notes(opened)
+
+
+@pytest.mark.parametrize(("data", "factor"), [("fp32", "fp16"), ("int32", "fp32"), ("fp16", "int32")])
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [("matmul(x = w, y = x)", [5, 11]), ("matmul(x = x, y = w)", [7, 10]), ("linear(x = x, weight = w)", [5, 11])],
+)
+def test_a_constant_factor_may_have_another_type(call, expected, data, factor):
+    weight = f"tensor<{factor}, [2, 2]> w = const()[val = tensor<{factor}, [2, 2]>([[1, 2], [3, 4]])];"
+    opened = gt.loads(program(function(weight, f"tensor<{data}, [2]> y = {call};", inputs=f"tensor<{data}, [2]> x")))
+    trace = gt.run(opened, {"x": [1, 2]})
+    assert trace["y"].tolist() == expected
+    assert not [*problems(opened), *trace.findings]
+
+
+def test_text_cut_within_a_functions_attributes_keeps_its_inputs():
+    opened = gt.loads("func main<ios18>(tensor<fp32, [2]> x) [FlexibleShapeInformation = tuple<tuple<str")
+    assert list(opened.inputs) == ["x"]
+    assert "cut off" in notes(opened)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -48,6 +48,35 @@ def test_an_epsilon_that_fp16_cannot_hold_stays_fp32():
     assert gt.run(program, [[0], [4]])["y"].tolist() == [[10_000], [0.5]]
 
 
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("(1.0,)", [[2], [3]]),
+        ("((np.float32(1.0),), (-2.0,))", [[2], [0]]),
+        ("[(1.0,), (-2.0,)]", [[2], [0]]),
+    ],
+)
+def test_a_constant_that_was_given_as_a_tuple(written, expected):
+    program = printed(f'%y: (2, 1, fp16)(Tensor) = add(x=%x, y={written}, name="y")', out="y")
+    assert gt.run(program, [[1], [2]])["y"].tolist() == expected
+
+
+def test_a_list_of_arrays_is_not_read_since_numpy_shortens_them():
+    program = printed('%y: (2, 1, fp16)(Tensor) = add(x=%x, y=[array([0.1], dtype=float16)], name="y")', out="y")
+    assert [finding.kind for finding in problems(program)] == ["missing"]
+
+
+@pytest.mark.parametrize("name", ["model/dense:0", "onnx::Add_5"])
+def test_a_name_may_have_colons(name):
+    assert list(printed(f'%{name}: (2, 1, fp16)(Tensor) = relu(x=%x, name="y")', out=name).outputs) == [name]
+
+
+@pytest.mark.parametrize("rest", ["Fal", "-", "1e-", "(1,", '...\n```\nWhy does load("x") fail?'])
+def test_text_cut_within_a_value(rest):
+    program = gt.loads(PRINTED[: PRINTED.index("[0, np.int32(1)]")] + rest)
+    assert list(program.outputs) == ["half"]
+
+
 def test_packed_palette_indices_are_bytes():
     statement = '%w: (4,fp16)(Tensor) = constexpr_lut_to_dense(indices=[6], lut=[0.5, 2.0], shape=[4], name="w")'
     assert printed(statement, out="w").constant("w").tolist() == [0.5, 2, 2, 0.5]

@@ -43,6 +43,7 @@ _LEFTOVERS = re.compile(rf"{_DEBRIS}\s*")
 _PARENTHESIS = re.compile(rf'{STRING}|[();"]')
 _BLOB_PATH = re.compile(rf"\bpath\s*=[^(=]*\(\s*({STRING})")
 _BLOB_OFFSET = re.compile(r"\boffset\s*=[^(=]*\(\s*(\d{1,20})\s*\)")
+_STATEMENT_END = re.compile(";")
 _AS_JSON = str.maketrans("({})", "[[]]")
 
 
@@ -84,7 +85,7 @@ class _Parser(Scanner):
                 self._function()
             notes += self.skipped_after()
         except UnexpectedTextError as error:
-            if not self.functions or self.content.find(";", error.offset) >= 0:
+            if not self.functions or not self.is_cut(error, _STATEMENT_END):
                 raise
             notes += mend_cut(next(reversed(self.functions.values())), self.end_place())
         for function in self.functions.values():
@@ -98,8 +99,8 @@ class _Parser(Scanner):
             raise self.text.error(start, f"the function {name!r} is defined twice.")
         self.expect("(")
         body = Block(self.parameters(self._declaration), [], ())
-        shapes = self._attributes().get("FlexibleShapeInformation")
         self.functions[name] = function = Function(body, opset, self.text)
+        shapes = self._attributes().get("FlexibleShapeInformation")
         if isinstance(shapes, _Written):
             try:
                 body.params |= _flexible_inputs(body.params, shapes.text)

@@ -16,11 +16,12 @@ from .literals import read_literal
 from .model import UNKNOWN, Function, mend_cut, object_type, shaped_literal, statement
 from .scopes import Scopes, add_scopes
 
-_NAME = r"[^\s,:()%=]++(?::\d+\w*+)?"
+# A colon may be part of a name, as in TensorFlow's dense:0 and torch's onnx::Add_5.
+_NAME = r"(?:[^\s,:()%=]++|:(?![\s(]|List\[))++"
 _QUOTED = rf"{STRING}|'(?:[^'\\]++|\\.)*+'"
-# A size may be an expression in symbols, such as floor(is0/2).
-_SIZES = r"\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
-_TYPE = rf"(List\[[^\]]*+\]|{_SIZES})\s*[*^]?\s*(?:\(\s*(Tensor|Scalar|State|List)\s*\)\s*)?"
+# Parentheses nest in a tuple of tuples, and in a size such as floor(is0/2).
+_BRACKETED = r"\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
+_TYPE = rf"(List\[[^\]]*+\]|{_BRACKETED})\s*[*^]?\s*(?:\(\s*(Tensor|Scalar|State|List)\s*\)\s*)?"
 
 _FUNCTION = re.compile(r"([\w.-]++)\s*(?:\[\s*(\w+)\s*\]\s*)?\(\s*")
 _BLOCK = re.compile(rf"{_NAME}\s*\(\s*")
@@ -28,7 +29,9 @@ _DECLARATION = re.compile(rf"%({_NAME})\s*:\s*{_TYPE}")
 _REFERENCE = re.compile(rf"%({_NAME})\s*")
 _CALL = re.compile(rf"(\w++)\s*(?:\[((?:{_QUOTED}|[^\"'()])*+)\s*)?\(\s*")
 _KEY = re.compile(r"(\w++)\s*=\s*")
-_VALUE = re.compile(rf"({_QUOTED}|<[^<>]*+>|\[(?:{_QUOTED}|[^\"'=()%]|\([^()]*+\))*\]|[\w.+-]++(?:\([^()]*+\))?)\s*")
+_SEQUENCE = rf"{_BRACKETED}|\[(?:{_QUOTED}|[^\"'=()%]|{_BRACKETED})*\]"
+_VALUE = re.compile(rf"({_QUOTED}|<[^<>]*+>|{_SEQUENCE}|[\w.+-]++(?:\([^()]*+\))?)\s*")
+_REFERENCES = re.compile(r"\(\s*(?=%)")
 _SCOPE = re.compile(rf"ScopeSource\.(\w+):\s*(\[(?:{_QUOTED}|[^\"'\[\]])*+\])")
 _NUMPY_SCALAR = re.compile(r"np\.(?:(True|False)_|(\w+)\(([^()]*)\))")
 _STATEMENT_END = re.compile(r'"\s*\)|\}')
@@ -82,7 +85,7 @@ class _Parser(Scanner):
                 self._function()
             notes += self.skipped_after()
         except UnexpectedTextError as error:
-            if not self.functions or _STATEMENT_END.search(self.content, error.offset):
+            if not self.functions or not self.is_cut(error, _STATEMENT_END):
                 raise
             notes += mend_cut(next(reversed(self.functions.values())), self.end_place())
         for function in self.functions.values():
@@ -146,13 +149,15 @@ class _Parser(Scanner):
         key = self.need(_KEY, "'name=value'")[1]
         if self.sees("%"):
             return key, self._reference()
-        if self.take("("):
+        if self.match(_REFERENCES):
             return key, tuple(self.items(self._reference, ")"))
         written = self.need(_VALUE, "a value")
         try:
             return key, _literal(written[1])
         except ValueError as error:
-            raise self.text.error(written.start(), f"this value cannot be read: {error}.") from None
+            # The text may be cut in the middle of the value.
+            message = f"{self.text.place(written.start())}: this value cannot be read: {error}."
+            raise UnexpectedTextError(message, written.start()) from None
 
     def _type_literals(self, op: Op) -> None:
         types = [*(self._types.get(name, UNKNOWN) for _, name in op.reads()), *op.types]
@@ -173,11 +178,19 @@ def _element(op: Op, param: str, literal: Literal, nearby: Sequence[str]) -> str
 
 
 def _literal(written: str) -> Literal:
+    """A constant is printed as Python prints what the author gave, so a tensor may be a list or a tuple."""
     if written.startswith("<"):
         return Literal(object_type("list"), load=_NOT_PRINTED)
-    if written.startswith("["):
-        written = re.sub(r"'([^']*)'", r'"\1"', written)
-    return read_literal(UNKNOWN, written if written.startswith('"') else _NUMPY_SCALAR.sub(_plain_number, written))
+    if written.startswith('"'):
+        return read_literal(UNKNOWN, written)
+    if "array(" in written:  # NumPy leaves out digits and cells.
+        return Literal(UNKNOWN, load=_NOT_PRINTED)
+    plain = _NUMPY_SCALAR.sub(_plain_number, written)
+    return read_literal(UNKNOWN, re.sub(rf"{_QUOTED}|[()]", _as_in_a_list, plain))
+
+
+def _as_in_a_list(found: re.Match[str]) -> str:
+    return {"(": "[", ")": "]"}.get(found[0]) or f'"{found[0][1:-1]}"'
 
 
 def _plain_number(found: re.Match[str]) -> str:
