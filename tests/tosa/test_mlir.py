@@ -262,3 +262,77 @@ def test_operands_and_attributes_from_before_1_0(quantisation):
 def test_refusals(text, words):
     with pytest.raises(gt.LoadError, match=words):
         gt.loads(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "inputs", "expected"),
+    [
+        ("%0 = tosa.reduce_prod %x {axis = 0 : i32} : (tensor<2xf32>) -> tensor<1xf32>", [[3, 4]], [12]),
+        (
+            "%0 = tosa.pad %x, %p, %c : (tensor<1xf32>, tensor<1x2xi64>, tensor<f32>) -> tensor<2xf32>",
+            [[3], [[0, 1]], 7],
+            [3, 7],
+        ),
+        (
+            "%0 = tosa.rescale %x, %m, %s {double_round = false, input_zp = 1 : i32, output_zp = 0 : i32,"
+            " per_channel = false, scale32 = true} : (tensor<1xi8>, tensor<1xi32>, tensor<1xi8>) -> tensor<1xi8>",
+            [[9], [2**30], [31]],
+            [4],
+        ),
+        ("%0 = tosa.reshape %x {new_shape = [1]} : (tensor<1x1xf8E5M2>) -> tensor<1xf8E5M2>", [[[2]]], [2]),
+        (
+            "%0 = tosa.cond_if %c -> (tensor<1xi32>) { tosa.yield %x : tensor<1xi32> }"
+            " else { tosa.yield %y : tensor<1xi32> }",
+            {"c": False, "x": [1], "y": [2]},
+            [2],
+        ),
+    ],
+    ids=["reduce_prod", "pad", "rescale", "fp8", "cond_if"],
+)
+def test_spellings_between_versions_are_valid(text, inputs, expected):
+    program = gt.loads(text)
+    trace = gt.run(program, inputs if isinstance(inputs, dict) else dict(zip(program.inputs, inputs, strict=True)))
+    assert messages([*gt.check(program), *trace.findings], "invalid", "unsupported") == []
+    assert trace["0"].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "My tosa.abs %x fails, and should return %y instead:\n{}",
+        "{}\n<snip>",
+        "/tmp//a.mlir:2:1: note: see current operation: {}",
+        "a:2:1: error: no\n{}\n  ^\na:1:1: note: called from\nfunc.func @main(%x: tensor<2xf32>) {{\n^\nfailed",
+    ],
+    ids=["prose", "snipped", "slashes", "called from"],
+)
+def test_the_words_around_a_fragment_are_no_part_of_it(report):
+    program = gt.loads(report.format(f"%0 = tosa.abs %x : {ONE}"))
+    assert (list(program.inputs), list(program.ops), program.outputs) == (["%x"], ["%0"], ["%0"])
+
+
+def test_a_fragment_keeps_its_writes():
+    program = gt.loads("tosa.variable @v = dense<1.0> : tensor<2xf32>\ntosa.variable.write @v, %x : tensor<2xf32>")
+    assert gt.run(program, {"x": [5, 6]}).state["v"].tolist() == [5, 6]
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        '"tfl.relu"(%x) {a = 1 : i32} : (tensor<2xf16>) -> tensor<2xf32>',
+        "unrealized_conversion_cast %x : tensor<2xf16> to tensor<2xf32>",
+    ],
+)
+def test_another_dialects_operands_are_inputs_of_a_fragment(op):
+    program = gt.loads(f"%0 = {op}\n%1 = tosa.abs %0 : {ONE}")
+    assert {name: str(type_) for name, type_ in program.inputs.items()} == {"%x": "fp16[2]"}
+    assert gt.run(program, [0, 0], overrides={"0": [-1, 2]})["1"].tolist() == [1, 2]
+
+
+def test_rows_of_the_wrong_length_are_not_reshaped():
+    assert "rows of 3 values" in messages(gt.check(constant("[[1, 2, 3], [4, 5, 6]]", "3x2xi8")), "invalid")[0]
+
+
+def test_a_resource_shortened_with_dots_is_elided():
+    program = gt.loads(ANNOTATED.replace("0x0400000001000000", "0x04000000..."))
+    assert [finding.kind for finding in gt.check(program) if finding.severity == "error"] == ["missing"]

@@ -119,6 +119,7 @@ def convolution(element, result, bias):
         (*convolution("FP32", "FP32", 1), "0.70", "0.80"),
         (("MUL", [tensor(name, "INT8") for name in "ab"] + [tensor("y", "INT32")]), {"shift": 2}, "0.60", "0.70"),
         (("ERF", [tensor(name, "FP32") for name in "xy"]), {}, "0.70", "0.80"),
+        (("SIN", [tensor(name, "FP32") for name in "xy"]), {}, "0.80", "1.0"),
         (("CAST", [tensor("x", "BOOL"), tensor("y", "FP32")]), {}, "1.0", "1.1"),
         (
             ("ARGMAX", [tensor("x", "FP32", [1] * 5), tensor("y", "INT32", [1] * 4)], "Axis"),
@@ -132,6 +133,21 @@ def convolution(element, result, bias):
 def test_a_graph_is_judged_by_its_own_version(op, attribute, invalid_in, valid_in):
     assert len(messages(gt.check(serialised(invalid_in, *op, **attribute)), "invalid")) == 1
     assert messages(gt.check(serialised(valid_in, *op, **attribute)), "invalid") == []
+
+
+@pytest.mark.parametrize(
+    ("op", "attribute", "words"),
+    [
+        ("PAD", {"padding": [0, 0], "pad_const_int": 300}, "pad_const holds 300, but must be int8"),
+        ("TABLE", {"table": [0] * 255 + [128]}, "table holds 128, but must be int8"),
+        ("RESCALE", {"multiplier": [2**15], "shift": [15]}, "multiplier holds 32768, but must be int16"),
+        ("TILE", {"multiples": [-1]}, "times the multiples"),
+    ],
+)
+def test_an_old_attribute_out_of_range_is_invalid(op, attribute, words):
+    program = serialised("0.80", op, [tensor(name, "INT8", [1]) for name in "xy"], **attribute)
+    (message,) = messages(gt.check(program), "invalid")
+    assert words in message
 
 
 def test_bf16_convolutions_gave_fp32_before_1_0():

@@ -9,7 +9,9 @@ Form = Literal["test", "flatbuffer", "json", "mlir", "bytecode"]
 
 DESCRIPTOR = "desc.json"
 _JSON = re.compile(r'\b(?:regions|blocks)"?[\s|]*+:[\s|]*+\[|\b_major"?\s*:')
-_MLIR = re.compile(r'\btosa\.[a-z]\w*+(?:"\s*\(|\s++[%@({<a-z])|\bfunc\.func\b|\butil\.func\b|^#loc\d* = loc\(', re.M)
+_MLIR = re.compile(
+    r'\btosa\.[a-z][\w.]*+(?:"\s*\(|\s++[%@({<a-z])|\bfunc\.func\b|\butil\.func\b|^#loc\d* = loc\(', re.M
+)
 
 
 def form_of(source: Source) -> Form | None:

@@ -11,7 +11,7 @@ from ....core.ops import Block, Literal, Op, Operand, Unreadable
 from ....core.source import Text
 from ....core.types import Type
 from ..details import Details, Graph
-from ..elements import UNKNOWN, element_name
+from ..elements import UNKNOWN, ShapeType, element_name
 from ..ops import OPS
 from ..ops.facts import agree
 from ..statements import GRAPH_LABELS, Statement, make_op, unused_results
@@ -19,21 +19,11 @@ from .locations import resolve
 from .module import Function, Module, parse
 from .operations import Operation, Region
 
-_FORMER_NAMES = {"DIV": "INTDIV", "INT_DIV": "INTDIV"}
-_OLD_ATTRIBUTES = frozenset(
-    (
-        "value",
-        "quantization_info",
-        "new_shape",
-        "multiples",
-        "start",
-        "min_int",
-        "min_fp",
-        "multiplier",
-        "shift",
-        "scale",
-    )
-)
+_FORMER_NAMES = {"DIV": "INTDIV", "INT_DIV": "INTDIV", "REDUCE_PROD": "REDUCE_PRODUCT"}
+_OLD_ATTRIBUTES = {
+    *("value", "quantization_info", "new_shape", "multiples", "start", "min_int", "min_fp"),
+    *("multiplier", "shift", "scale", "double_round", "input_zp"),
+}
 _OLD_OPERAND_COUNTS = {
     **dict.fromkeys(("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D", "FULLY_CONNECTED"), 3),
     **dict.fromkeys(("MATMUL", "MUL", "PAD", "TRANSPOSE"), 2),
@@ -73,14 +63,20 @@ def _walk(region: Region) -> Iterator[Operation]:
             yield from _walk(inner)
 
 
+def _is_old(operation: Operation, kind: str) -> bool:
+    padding = operation.operand_types[1:2] if kind == "PAD" else []
+    return (
+        not _OLD_ATTRIBUTES.isdisjoint(operation.attributes)
+        or _OLD_OPERAND_COUNTS.get(kind) == len(operation.operands)
+        or any(not isinstance(type_, ShapeType) for type_ in padding)
+    )
+
+
 def _version(text: Text, operations: list[Operation]) -> str:
     """What the module declares, or else the version whose spellings it uses. All before 1.0 count as 0.80."""
     known = [(each, _kind(each)) for each in operations if _kind(each) in OPS]
     declared = _DECLARED_VERSION.search(text.content)
-    if not declared and any(
-        not _OLD_ATTRIBUTES.isdisjoint(each.attributes) or _OLD_OPERAND_COUNTS.get(kind) == len(each.operands)
-        for each, kind in known
-    ):
+    if not declared and any(_is_old(each, kind) for each, kind in known):
         return "0.80"
     is_draft = any(OPS[kind].extension == "EXT-SHAPE" or OPS[kind].versions[0] == "1.1" for _, kind in known)
     return "1.1" if is_draft else declared[1] if declared else "1.0"
@@ -153,9 +149,10 @@ class _Builder:
 
     def op(self, operation: Operation, scope: ChainMap[str, Type]) -> Op | None:
         kind, operands = _kind(operation), operation.operands
-        if kind not in OPS and not operation.name.startswith("tosa."):
+        if not operation.name.startswith("tosa."):
             # The other names belong to its own regions.
-            operands = [name for name in dict.fromkeys(operands) if name in scope and name not in operation.results]
+            outer = (name for name in operation.mentioned if name in scope and name not in operation.results)
+            operands = list(dict.fromkeys([*(() if self.function.is_whole else operands), *outer]))
         types = [self.type_of(name, scope) for name in operands]
         results, result_types = tuple(operation.results), tuple(operation.result_types)
         statement = Statement(operation.name, kind, operands, operation.attributes, results, result_types)
@@ -170,7 +167,8 @@ class _Builder:
         op.blocks = self.graphs(op, operation, scope)
         op.span = operation.span
         op.origin, op.scope = resolve(operation.location, self.module.locations)
-        self.review(op, operation, types)
+        if operation.name.startswith("tosa."):
+            self.review(op, operation, types)
         return op
 
     def graphs(self, op: Op, operation: Operation, scope: ChainMap[str, Type]) -> tuple[Block, ...]:

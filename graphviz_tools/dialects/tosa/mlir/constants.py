@@ -23,7 +23,7 @@ def elided(type_: Type) -> Literal:
 
 def dense(body: str, type_: Type) -> Literal:
     """`body` is what stands between the angle brackets: nested lists, one value for all cells, or bytes in hex."""
-    if "..." in body or "…" in body or "elided" in body:
+    if _is_shortened(body):
         return elided(type_)
     if problem := _unfit(type_):
         return problem
@@ -32,6 +32,8 @@ def dense(body: str, type_: Type) -> Literal:
     count = body.count(",") + 1 if body.translate(_BRACKETS).strip() else 0
     if count != type_.cells and (count != 1 or "[" in body):
         return unreadable(type_, f"The constant lists {count:,} values, but {type_} has {type_.cells:,} cells.")
+    if count and body.startswith("[[") and (row := body.count(",", 0, body.find("]")) + 1,) != (type_.shape or ())[-1:]:
+        return unreadable(type_, f"The constant lists rows of {row:,} values, which do not fit {type_}.")
     load = functools.partial(_from_words, body, type_)
     try:
         return Literal(type_, load()) if (type_.cells or 0) <= SMALL_CELLS else Literal(type_, load=load)
@@ -40,7 +42,13 @@ def dense(body: str, type_: Type) -> Literal:
 
 
 def resource(digits: str | None, type_: Type) -> Literal:
-    return elided(type_) if digits is None else _unfit(type_) or _from_hex(digits, type_, _ALIGNMENT_BYTES)
+    if digits is None or _is_shortened(digits):
+        return elided(type_)
+    return _unfit(type_) or _from_hex(digits, type_, _ALIGNMENT_BYTES)
+
+
+def _is_shortened(text: str) -> bool:
+    return "..." in text or "…" in text or "elided" in text
 
 
 def _unfit(type_: Type) -> Literal | None:

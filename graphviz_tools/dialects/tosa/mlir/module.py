@@ -12,11 +12,11 @@ from .operations import RESULTS, TERMINATORS, Operation, OperationParser, Region
 _DIAGNOSTIC = "see current operation"
 _FUNCTION = rf"(?<![\w.])(?:func\.|util\.|builtin\.)?func\s+(?:(?:public|private|nested)\s+)?@([\w$.-]+|{STRING})\s*\("
 _START = re.compile(
-    r'(?P<skipped>//.*|\{-#[^#]*+)|(?<![\w"<])(?P<alias>[#!][\w$]++)\s*=\s*'
+    r'(?P<skipped>(?<![\w:/.])//.*|\{-#[^#]*+)|(?<![\w"<])(?P<alias>[#!][\w$]++)\s*=\s*'
     rf'|(?P<function>{_FUNCTION})|(?P<generic>"(?:func|util)\.func"\s*\(\s*\))'
-    rf"""|{RESULTS}|"(?:tosa\.\w+|func\.return)"\s*\(|(?<![\w'"#!.])(?:tosa\.\w+|(?:func\.)?return)\s+[%@]"""
+    rf"""|{RESULTS}|"(?:tosa\.[\w.]+|func\.return)"\s*\(|(?<![\w'"#!.])(?:tosa\.[\w.]+|(?:func\.)?return)\s+[%@]"""
 )
-_ECHO = re.compile(r"^.*\n[ \t]*\^[ \t]*$", re.MULTILINE)
+_ECHO = re.compile(r"^(.*)\n[ \t]*\^[ \t]*$", re.MULTILINE)
 _ATTRIBUTES = re.compile(r"attributes\b")
 
 
@@ -45,9 +45,14 @@ class _ModuleParser(OperationParser):
     def __init__(self, text: Text) -> None:
         super().__init__(text)
         self.result = Module()
-        if _DIAGNOSTIC in self.content:
-            # A diagnostic quotes the source line above a caret, and then prints the same op in full.
-            self.content = _ECHO.sub(lambda echo: " " * len(echo[0]), self.content)
+        is_repeated = _DIAGNOSTIC in self.content
+
+        def blanked(echo: re.Match[str]) -> str:
+            return " " * len(echo[0]) if is_repeated or echo[1].rstrip().endswith("{") else echo[0]
+
+        # A diagnostic quotes one source line above a caret: an op that it may then print in full, or the start of one.
+        if "^" in self.content:
+            self.content = _ECHO.sub(blanked, self.content)
 
     def module(self) -> Module:
         seen: set[str] = set()
@@ -71,7 +76,9 @@ class _ModuleParser(OperationParser):
         return self.result
 
     def loose(self, operation: Operation, seen: set[str]) -> None:
-        """An op that several diagnostics repeat counts once."""
+        """An op that several diagnostics repeat counts once, and one with no types is prose."""
+        if not (operation.result_types or operation.operand_types or operation.attributes):
+            return
         statement = self.content[slice(*operation.span)]
         if operation.name in TERMINATORS:
             self.result.loose.outputs = operation.operands

@@ -11,21 +11,25 @@ from ..elements import UNKNOWN
 from .syntax import Syntax
 
 NAME = r"%[\w$.-]++"
-RESULTS = rf'{NAME}(?::\d{{1,3}})?(?:\s*,\s*{NAME}(?::\d{{1,3}})?){{0,255}}+\s*=\s*(?="?(?:\w+\.[a-z]|call\b))'
+# The ops that MLIR prints without their dialect.
+_BARE = r"(?:call|call_indirect|constant|unrealized_conversion_cast)\b"
+RESULTS = rf'{NAME}(?::\d{{1,3}})?(?:\s*,\s*{NAME}(?::\d{{1,3}})?){{0,255}}+\s*=\s*(?="?(?:\w+\.[a-z]|{_BARE}))'
 TERMINATORS = ("return", "func.return", "util.return", "std.return", "tosa.yield")
 
 _RESULTS = re.compile(RESULTS)
 _RESULT = re.compile(rf"({NAME})(?::(\d+))?")
 _VALUE = re.compile(rf"{NAME}(?:#\d+)?")
-_OP_NAME = re.compile(r'"([\w.$]+)"|\w++\.[\w.$]*\w|return\b|call\b')
+_OP_NAME = re.compile(rf'"([\w.$]+)"|\w++\.[\w.$]*\w|return\b|{_BARE}')
 _SYMBOL = re.compile(rf"@([\w$.-]+|{STRING})")
 _KEYWORD = re.compile(r"(?!loc\b)(\w+)\s*([(<])")
 _DICTIONARY = re.compile(rf"(?:attributes\s*)?(?=\{{\s*(?!tosa\.yield|return)(?:\}}|(?:[\w.$-]++|{STRING})\s*[=,}}]))")
+_PROPERTIES = re.compile(r"<(?=\s*\{)")
 _LABEL = re.compile(r"\^\w+")
 _NEXT_REGION = re.compile(r"(?:else|do)\b")
 _ELLIPSIS = re.compile(r"\.{3,}|…|\[\.\.\.\]")
 _FOREIGN_PART = re.compile(
-    rf'(?P<end>{RESULTS}|(?:func\.|util\.)?return\b|(?<![!#\w.])tosa\.\w+\s|"\w+\.[\w.]+"\s*\(|\n\s*+\w+\.[\w.]++(?=[\s(])|\bloc\()'
+    rf'(?P<end>{RESULTS}|(?:func\.|util\.)?return\b|(?<![!#\w.])tosa\.\w+\s|"\w+\.[\w.]+"\s*\(|\n\s*+\w+\.[\w.]++(?=[\s(])'
+    r"|\bloc\(|\b(?:error|warning|note): )"
     rf"|{STRING}|//.*|(?P<value>{_VALUE.pattern})|(?P<types>->|\s:\s|\b(?:in)?to\b)|[(\[{{}}\])]"
 )
 
@@ -47,6 +51,8 @@ class Operation:
     result_types: list[Type] = field(default_factory=list)
     attributes: dict[str, Any] = field(default_factory=dict)
     regions: list[Region] = field(default_factory=list)
+    mentioned: list[str] = field(default_factory=list)
+    """Every value in the text of another dialect's op, those of its regions included."""
     span: Span = Span(0, 0)  # noqa: RUF009 (a Span is a tuple)
     location: str = ""
 
@@ -80,7 +86,7 @@ class OperationParser(Syntax):
 
     def settings(self, operation: Operation) -> bool:
         """Take attributes or properties, if some are next."""
-        is_property = self.take("<")
+        is_property = self.match(_PROPERTIES)
         if not is_property and not self.match(_DICTIONARY):
             return False
         operation.attributes |= self.dictionary()
@@ -107,6 +113,8 @@ class OperationParser(Syntax):
         if self.take(":"):
             self.signature(operation)
         elif self.take("->"):
+            # Only COND_IF was printed so, without its condition's type.
+            operation.operand_types = [Type("bool", None)] * (operation.name == "tosa.cond_if")
             operation.result_types = self.type_list()
         elif operation.results and not self.sees("{"):
             raise self.unexpected("':' and the op's types")
@@ -160,7 +168,8 @@ class OperationParser(Syntax):
 
     def foreign(self, operation: Operation) -> None:
         """Another dialect has a syntax of its own for each op, so only its values and its last types are picked out."""
-        depth, marker, end = 0, None, len(self.content)
+        depth, end, has_brace, has_region = 0, len(self.content), False, False
+        markers: list[re.Match[str]] = []
         for found in _FOREIGN_PART.finditer(self.content, self.end):
             token = found[0]
             if depth == 0 and (found["end"] or token in ")]}"):
@@ -168,20 +177,29 @@ class OperationParser(Syntax):
                 break
             depth += (token[-1] in "([{") - (token in ")]}")
             if found["value"]:
-                operation.operands.append(token)
+                operation.mentioned.append(token)
+                has_region = has_region or has_brace
             elif found["types"] and depth == 0:
-                marker = found
-        types: list[Type] = []
-        if marker:
-            self.move(marker.end())
-            try:
-                types = self.plain_types()
-            except UnexpectedTextError:
-                types = []
-        is_plain = marker is not None and (marker[0].strip() != ":" or not operation.operands)
+                markers.append(found)
+            has_brace = has_brace or token == "{"
+        if not has_region:
+            operation.operands = operation.mentioned
+        if len(markers) > 1 and markers[0][0].strip() == ":":
+            operation.operand_types = self.types_after(markers[0], len(operation.operands))
         count = len(operation.results)
-        operation.result_types = types if is_plain and len(types) == count else [UNKNOWN] * count
+        if markers and (markers[-1][0].strip() != ":" or not operation.mentioned):
+            operation.result_types = self.types_after(markers[-1], count)
+        operation.result_types = operation.result_types or [UNKNOWN] * count
         self.move(end)
+
+    def types_after(self, marker: re.Match[str], count: int) -> list[Type]:
+        """The types that follow a mark, if there are `count` of them."""
+        self.move(marker.end())
+        try:
+            types = self.plain_types()
+        except UnexpectedTextError:
+            return []
+        return types if len(types) == count else []
 
     def argument(self) -> tuple[str, Type]:
         name = self.value_name()

@@ -28,7 +28,7 @@ from .arithmetic import (
 )
 from .facts import Facts
 from .formulas import clip_to, named, number, plus
-from .rules import same_shape
+from .rules import attribute_fits, same_shape
 from .signatures import FLOATS, FP8, INTEGERS, Row, pairs, rows
 from .table import op
 
@@ -209,6 +209,7 @@ def _multiplier_type(facts: Facts) -> Iterator[str]:
     if not isinstance(facts.op.args["multiplier"], Literal) and facts.element("multiplier") != wanted:
         setting = str(bool(facts.number("scale32"))).lower()
         yield f"multiplier is {facts.element('multiplier')}, but must be {wanted} when scale32 is {setting}."
+    yield from attribute_fits(facts, "multiplier", wanted)
 
 
 _RESCALES = pairs((*INTEGERS, "int48"), *INTEGERS)
@@ -313,6 +314,7 @@ def _table_expansion(site: Site) -> Expr:
     Elementwise(_table_formula, whole=("table",), expansion=_table_expansion),
     same_shape,
     _table_length,
+    lambda facts: attribute_fits(facts, "table", facts.element("input1")),
     int16_is_extension=True,
 )
 def lookup(call: Call, input1: Array, table: Array) -> Array:

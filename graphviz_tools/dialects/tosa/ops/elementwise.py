@@ -35,8 +35,10 @@ def _guard(*operands: Array) -> None:
         limits.check_shape(np.broadcast_shapes(*(operand.shape for operand in operands)))
 
 
-def _define_unary(kind: str, compute: Callable[[Array], Array], formula: str | None, types: Table) -> None:
-    @op(kind, _UNARY, types, Elementwise(formula), same_shape)
+def _define_unary(
+    kind: str, compute: Callable[[Array], Array], formula: str | None, types: Table, since: str = "0.60"
+) -> None:
+    @op(kind, _UNARY, types, Elementwise(formula), same_shape, versions=(since, "1.1"))
     def evaluate(input1: Array) -> Array:
         return compute(input1)
 
@@ -62,8 +64,10 @@ def _leading_zeros(x: Array) -> Array:
     return np.asarray(32 - np.frexp(x.astype(np.uint32).astype(np.float64))[1])
 
 
-for _kind in ("CEIL", "FLOOR", "EXP", "LOG", "SIN", "COS"):
+for _kind in ("CEIL", "FLOOR", "EXP", "LOG"):
     _define_unary(_kind, getattr(np, _kind.lower()), f"{_kind.lower()}(input1)", same(*FLOATS))
+_define_unary("SIN", np.sin, "sin(input1)", same(*FLOATS), since="1.0")
+_define_unary("COS", np.cos, "cos(input1)", same(*FLOATS), since="1.0")
 _define_unary("RECIPROCAL", lambda x: 1 / x, "1 / input1", same(*FLOATS))
 _define_unary("RSQRT", lambda x: 1 / np.sqrt(x), "1 / sqrt(input1)", same(*FLOATS))
 _define_unary("BITWISE_NOT", np.invert, None, same(*INTEGERS))

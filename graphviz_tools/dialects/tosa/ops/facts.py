@@ -7,6 +7,7 @@ import numpy as np
 
 from ....core.sites import Call, Site
 from ....core.types import Shape, Type, shape_text
+from ..details import details_of
 from ..elements import element_name
 from .signatures import Signature
 
@@ -19,6 +20,7 @@ class Facts:
     def __init__(self, site: Site, signature: Signature) -> None:
         self.site, self.signature = site, signature
         self.op, self.version = site.op, site.program.version
+        self.is_mlir = details_of(site.program).is_mlir
         self._results = {port.name: index for index, port in enumerate(signature.results)}
 
     def types(self, name: str) -> tuple[Type, ...]:

@@ -13,13 +13,12 @@ from ....core.limits import limits
 from ....core.sites import Call, Site
 from ....core.types import Array, shape_text
 from ....kernels import indexing
-from ..details import details_of
 from .arithmetic import ints, require, require_within, whole
 from .elementwise import or_shapes
 from .facts import Facts, NotKnownError, agree
 from .formulas import constant_ints, named, showing
 from .reductions import axis_of
-from .rules import at_least, axis_in_range, one_each, same_shape, valid_axis
+from .rules import at_least, attribute_fits, axis_in_range, one_each, same_shape, valid_axis
 from .signatures import FLOATS, FP8, INTEGERS, MOVABLE, same
 from .table import op
 from .windows import paired
@@ -84,6 +83,7 @@ def _padded_shape(facts: Facts) -> Iterator[str]:
     one_each("padding", 2),
     at_least("padding", 0),
     _padded_shape,
+    lambda facts: attribute_fits(facts, "pad_const", facts.element("input1")),
 )
 def pad(input1: Array, padding: Array, pad_const: Array) -> Array:
     widths = paired(ints(padding))
@@ -155,7 +155,7 @@ def _slice_bounds(facts: Facts) -> Iterator[str]:
     expected: list[int | None] = []
     for axis, (start, size, whole_size) in enumerate(zip(starts, sizes, facts.shape("input1"), strict=True)):
         # In MLIR a size of -1 takes the rest of the axis.
-        is_rest = size == -1 and details_of(facts.site.program).is_mlir
+        is_rest = size == -1 and facts.is_mlir
         expected.append(None if is_rest else size)
         if size < 1 and not is_rest:
             yield f"Along axis {axis}, size is {size}, but must be at least 1."
@@ -197,7 +197,7 @@ def slice_(input1: Array, start: Array, size: Array) -> Array:
 
 def _tiled_shape(facts: Facts) -> Iterator[str]:
     sizes = zip(facts.shape("input1"), _per_axis(facts, "multiples"), strict=True)
-    expected = [None if size is None or times == -1 else size * times for size, times in sizes]
+    expected = [None if size is None or (times == -1 and facts.is_mlir) else size * times for size, times in sizes]
     return facts.expect_shape(expected, "that of input1 times the multiples")
 
 

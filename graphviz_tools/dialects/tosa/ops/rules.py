@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from ....core.findings import counted
 from ....core.numbers import number_text
 from ....core.ops import Literal
-from ....core.types import Type, shape_text
+from ....core.types import Type, integer_range, shape_text
 from ..elements import ShapeType, element_name
 from .facts import Facts, NotKnownError
-from .signatures import CONCRETE, Port, Row
+from .signatures import CONCRETE, INTEGERS, Port, Row
 
 Rule = Callable[[Facts], Iterable[str]]
 """Yields a message for each way in which an op breaks it."""
@@ -176,6 +176,14 @@ def zero_point(name: str, of: str) -> Rule:
             yield f"{name} is {number_text(value)}, but must be 0: {of} is {element}, and only int8 has a zero point."
 
     return rule
+
+
+def attribute_fits(facts: Facts, name: str, element: str) -> Iterator[str]:
+    """Before 1.0 a file held these numbers in one wide type, whatever the op's was."""
+    if isinstance(facts.op.args[name], Literal) and element in INTEGERS:
+        low, high = integer_range(element)
+        if outside := [value for value in facts.ints(name) if not low <= value <= high]:
+            yield f"{name} holds {outside[0]}, but must be {element}, from {low} to {high}."
 
 
 def one_each(name: str, per_axis: int = 1) -> Rule:

@@ -33,7 +33,8 @@ class Operator(OpDef):
 
     def rows(self, facts: Facts) -> Sequence[Row]:
         table = self.types(facts) if callable(self.types) else self.types
-        return [row for row in table if facts.version >= "1.0" or set(FP8).isdisjoint(row.values())]
+        # MLIR took up fp8 before it dropped the spellings of 0.80.
+        return [row for row in table if facts.version >= "1.0" or facts.is_mlir or set(FP8).isdisjoint(row.values())]
 
     def apply(self, call: Call) -> tuple[Any, ...]:
         is_batched = call.inputs is not None and call.inputs.batched
@@ -82,7 +83,7 @@ def facts_of(site: Site) -> Facts:
 def _check(site: Site) -> Iterator[str]:
     operator, facts, details = OPS[site.op.kind], facts_of(site), details_of(site.program)
     first, last = operator.versions
-    if not first <= facts.version <= last and not details.is_mlir:
+    if not first <= facts.version <= last and not facts.is_mlir:
         when = f"came in {first}" if facts.version < first else f"was removed after {last}"
         yield f"TOSA {facts.version} has no {site.op.type}: it {when}."
 
