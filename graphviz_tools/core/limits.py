@@ -34,9 +34,10 @@ class Limits:
         """Refuse `what` if `amount` is past the limit of that name."""
         allowed = getattr(self, limit)
         if amount > allowed:
-            raise error(
-                f"{what} ({amount:,}) is past the limit of {allowed:,}. If that is intended, raise gt.limits.{limit}."
-            )
+            advice = f"If that is intended, raise gt.limits.{limit}."
+            message = f"{what} ({amount:,}) is past the limit of {allowed:,}. {advice}"
+            # A program that is too large to run here breaks no rule.
+            raise EvalError(message, "unsupported") if error is EvalError else error(message)
 
     def check_shape(self, shape: Iterable[int], error: type[Error] = EvalError) -> None:
         """Call before allocating a tensor whose size comes from a file or from data."""

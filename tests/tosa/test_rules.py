@@ -179,3 +179,9 @@ def test_a_shape_of_terabytes_is_refused_before_it_is_made():
     trace = run_op("tile", [x(1, 1), (10**7, 10**7)], "?x?xf32")
     assert "tensor_cells" in trace.findings[0].message
     assert "tensor_cells" in checked("tile", [x(1, 1), (10**7, 10**7)], "10000000x10000000xf32")[0].message
+
+
+def test_a_valid_graph_that_is_too_large_is_not_invalid():
+    sizes = [2**30, 2**20]
+    program = serialised("0.80", "TILE", [tensor("x", "INT8", [1, 1]), tensor("y", "INT8", sizes)], multiples=sizes)
+    assert {finding.kind for finding in gt.run(program, [[1]]).findings} == {"unsupported"}
