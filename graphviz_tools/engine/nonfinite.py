@@ -10,10 +10,10 @@ import numpy as np
 from ..core.errors import EvalError
 from ..core.families import Elementwise, Select
 from ..core.findings import Finding, counted
-from ..core.numbers import is_float, number_text, widen
+from ..core.numbers import is_float, number_text, round_to, widen
 from ..core.ops import Op
 from ..core.sites import Call
-from ..core.types import Array, element_of
+from ..core.types import FLOAT_DTYPES, Array, element_of
 from ..core.values import worst_cells
 from .batching import each_operand
 from .execution import Execution
@@ -74,6 +74,28 @@ def nonfinite_findings(execution: Execution, position: int) -> list[Finding]:
     return [_finding(execution, birth) for birth in found if not _is_discarded(execution, birth)]
 
 
+def overflowing_inputs(execution: Execution) -> Iterator[Finding]:
+    """An inf that is born as an input is rounded to its type, before any op runs."""
+    program, inputs = execution.program, execution.inputs
+    for name, given in inputs.items():
+        if not is_float(given) or name in execution.settings.overrides or not program.affects(name):
+            continue
+        dtype, given = execution.settings.dtype(program, name), np.ma.filled(given, 0)
+        if dtype in FLOAT_DTYPES and (cells := np.isfinite(given) & ~np.isfinite(round_to(given, dtype))).any():
+            first = [int(at) for at in np.unravel_index(np.argmax(cells), cells.shape)]
+            message = (
+                f"The input {name} is too large for {element_of(dtype)} in {counted(int(cells.sum()), 'cell')}, "
+                f"first {number_text(given[tuple(first)], 6)} at {first}."
+            )
+            yield Finding("overflow", name, message, "warning", rows=_rows(execution, cells))
+
+
+def _rows(execution: Execution, cells: Array) -> tuple[int, ...]:
+    """The candidates that marked cells belong to."""
+    has_rows = cells.shape[:1] == (execution.inputs.rows,)
+    return tuple(np.flatnonzero(cells.reshape(len(cells), -1).any(axis=1)).tolist()) if has_rows else ()
+
+
 def _is_discarded(execution: Execution, birth: Birth) -> bool:
     """Whether all the cells end in branches that selects do not choose, as in `select(n > 0, s / n, 0)`."""
     program, end = execution.program, len(execution.record.steps)
@@ -121,8 +143,8 @@ def _finding(execution: Execution, birth: Birth) -> Finding:
     first = tuple(int(at) for at in np.unravel_index(np.argmax(cells), cells.shape))
     made = number_text(birth.value[first])
     message = f"{call.op.type} makes {'NaN' if birth.kind == 'nan' else 'inf'} in {counted(int(cells.sum()), 'cell')}"
-    has_rows = cells.ndim > 0 and len(cells) == execution.inputs.rows
-    if has_rows and execution.inputs.ids is not None:
+    rows = _rows(execution, cells)
+    if rows and execution.inputs.ids is not None:
         message += f", first for {execution.inputs.row_name(first[0])}"
     elif first:
         message += f", first at {list(first)}"
@@ -135,8 +157,7 @@ def _finding(execution: Execution, birth: Birth) -> Finding:
         message += f": {' and '.join(shown)} {'gives' if len(shown) == 1 else 'give'} {made}" if shown else ""
     if birth.kind == "overflow" and _fits_wider(birth, first):
         message += f". It is too large for {element_of(birth.value.dtype)}, under the declared types"
-    rows = np.flatnonzero(cells.reshape(len(cells), -1).any(axis=1)).tolist() if has_rows else []
-    return Finding(birth.kind, call.op.name, message + ".", "warning", rows=tuple(rows))
+    return Finding(birth.kind, call.op.name, message + ".", "warning", rows=rows)
 
 
 def _broadcasts(shape: tuple[int, ...], to: tuple[int, ...]) -> bool:

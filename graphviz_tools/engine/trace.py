@@ -21,7 +21,7 @@ from ..core.values import has_unknown
 from ..tables import read_inputs
 from .execution import Execution
 from .headers import misplaced_columns
-from .nonfinite import nonfinite_findings
+from .nonfinite import nonfinite_findings, overflowing_inputs
 from .record import Passed
 from .settings import Settings
 
@@ -76,6 +76,7 @@ class Trace(Mapping[str, Any]):
     def findings(self) -> Findings:
         """What went wrong up to this position."""
         found = [*self.inputs.findings, *misplaced_columns(self.execution, self.position)]
+        found += overflowing_inputs(self.execution)
         first_step: dict[tuple[str, str | None], int] = {}
         for position in range(1, self.position + 1):
             for finding in self.findings_at(position):

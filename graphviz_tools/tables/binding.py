@@ -142,7 +142,7 @@ def _checked(program: Program, loose: Inputs) -> Inputs:
             arrays[name] = array[:, None] if array.ndim == 1 and (type_.shape or ())[1:] == (1,) else array
     shapes = {name: array.shape for name, array in arrays.items() if program.types[name].kind != "object"}
     batched = batched_inputs(program, shapes)
-    tables = batched or [name for name, shape in shapes.items() if loose.rows and shape[:1] == (loose.rows,)]
-    rows = count_rows(program, shapes, tables)
+    tables = [name for name, shape in shapes.items() if loose.rows and shape[:1] == (loose.rows,)]
+    rows = shapes[batched[0]][0] if batched else count_rows(program, shapes, tables)
     ids = loose.ids if loose.ids is not None and len(loose.ids) == rows else None
     return dataclasses.replace(loose, arrays=arrays, rows=rows, ids=ids, batched=batched)

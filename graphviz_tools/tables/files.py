@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import tokenize
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -69,7 +71,9 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"There is no input file {path}. The current folder is {Path.cwd()}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path.name} is not UTF-8 text. Save it as CSV UTF-8, or as Parquet, .npy or .npz.") from None
-    except (OSError, ValueError, EOFError, SyntaxError, zipfile.BadZipFile, NotImplementedError) as error:
+    except (zipfile.BadZipFile, zlib.error, tokenize.TokenError):
+        raise InputError(f"{path.name} cannot be read: it is damaged. Save it again.") from None
+    except (OSError, ValueError, EOFError, SyntaxError, NotImplementedError) as error:
         raise InputError(f"{path.name} cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 

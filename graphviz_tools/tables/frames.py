@@ -44,12 +44,16 @@ def aligned_inputs(program: Program, named: Mapping[str, Any]) -> Inputs:
     """Inputs by name, some of them tables. Tables that list the same ids in another order are lined up."""
     is_table = {name: isinstance(value, pd.DataFrame | pd.Series) for name, value in named.items()}
     parts = {name: _whole_table(name, program.types[name], Table.of(named[name])) for name in named if is_table[name]}
-    lead_name, lead = max(parts.items(), key=lambda item: (item[1].rows or 0, item[1].ids is not None))
+    shared = _shared_inputs(program)
+    lead_name = max(parts, key=lambda name: (name not in shared, parts[name].rows or 0, parts[name].ids is not None))
+    lead = parts[lead_name]
     # Sorting keeps a table's row numbers, and by those pandas would line it up with one that was not sorted.
     is_sorted = lead.id_name is None and set(lead.ids or ()) == set(range(lead.rows or 0))
     arrays = dict(named)
     for name, part in parts.items():
         arrays[name] = part[name]
+        if name in shared and lead_name not in shared:
+            continue
         is_same_batch = (program.types[name].shape or ())[:1] == (program.types[lead_name].shape or ())[:1]
         if part.rows != lead.rows and part.rows != 1 and is_same_batch:
             counts = f"{lead_name} has {lead.rows} and {name} has {part.rows}"
@@ -60,6 +64,13 @@ def aligned_inputs(program: Program, named: Mapping[str, Any]) -> Inputs:
     features = {name: names for part in parts.values() for name, names in part.features.items()}
     findings = tuple(finding for part in parts.values() for finding in part.findings)
     return Inputs(arrays, lead.rows, lead.ids, lead.id_name, features, findings=findings)
+
+
+def _shared_inputs(program: Program) -> set[str]:
+    """Those with a fixed length that no result has, such as a query's vector: their rows are not candidates."""
+    lengths = {(program.types[name].shape or (None,))[0] for name in program.watched}
+    leading = {name: (type_.shape or (None,))[0] for name, type_ in program.inputs.items()}
+    return {name for name, length in leading.items() if length is not None and length not in lengths}
 
 
 def _order(name: str, ids: tuple[Hashable, ...], lead_name: str, lead_ids: tuple[Hashable, ...]) -> list[int]:

@@ -171,3 +171,10 @@ def test_scores_have_ids_labels_score_and_rank():
 def test_without_sub_scores_the_columns_are_the_outputs():
     table = gt.scores(gt.run(mil("x: fp32[?, 2]", "y: fp32[?, 2] = relu(x=x)", out="y"), [[1, -2]]))
     assert table.to_dict("list") == {"y[0]": [1], "y[1]": [0]}
+
+
+def test_an_input_too_large_for_its_type_is_a_finding():
+    program = mil("x: fp16[?]", "y: fp16[?] = abs(x=x)", out="y")
+    (finding,) = gt.run(program, [65_519, 65_520, np.inf]).findings
+    assert (finding.kind, finding.op, finding.rows, finding.affects) == ("overflow", "x", (1,), ("y",))
+    assert not gt.run(program, [65_520], precision="fp32").findings

@@ -156,3 +156,20 @@ def test_repeated_ids_still_label_a_filtered_table():
 def test_no_kind_of_number_slips_into_an_integer_input(given):
     with pytest.raises(gt.InputError, match=r"whole numbers|too large"):
         gt.run(mil("x: int32[?]", "y: int32[?] = abs(x=x)", out="y"), {"x": given})
+
+
+@pytest.mark.parametrize("rows", [1, 2, 5])
+def test_a_vector_that_all_candidates_share_gives_neither_ids_nor_rows(rows):
+    program = mil("x: fp32[4, 2], q: fp32[2]", "y: fp32[4, 2] = mul(x=x, y=q)", out="y")
+    table = pd.DataFrame({"u": range(rows), "v": 1}, index=list("abcde"[:rows]))
+    scores = gt.scores(gt.run(program, {"x": table, "q": pd.Series({"u": 10, "v": 1})}))
+    assert scores["y[0]"].to_dict() == {name: 10 * row for row, name in enumerate(table.index)}
+
+
+@pytest.mark.parametrize(("name", "save", "at"), [("x.npy", np.save, 10), ("x.npz", np.savez_compressed, 55)])
+def test_a_damaged_array_file_is_an_input_error(name, save, at, tmp_path):
+    save(tmp_path / name, X)
+    content = (tmp_path / name).read_bytes()
+    (tmp_path / name).write_bytes(content[:at] + b"\xff" * 8 + content[at + 8 :])
+    with pytest.raises(gt.InputError, match="cannot be read"):
+        read_inputs(small_ranker(), tmp_path / name)
