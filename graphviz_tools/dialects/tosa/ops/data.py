@@ -57,6 +57,7 @@ def _variable_types(facts: Facts) -> Sequence[Row]:
 _VARIABLES: dict[str, Any] = {"extension": "EXT-VARIABLE", "versions": ("0.80", "1.1")}
 
 
+# The tables before 0.90 omit int4 and int48, which the specification later added as "missing types".
 @op("IDENTITY", "input1: T -> output: T", _ALL, _COPY, same_shape, in_both_profiles=_ANY_PROFILE)
 @op("VARIABLE_READ", "input1: T -> output: T", _variable_types, _COPY, same_shape, **_VARIABLES)
 @op("VARIABLE_WRITE", "input1: T -> output: T", _variable_types, _COPY, same_shape, **_VARIABLES)
