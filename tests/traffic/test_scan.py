@@ -130,3 +130,7 @@ def test_ids_that_turn_to_text_are_refused_for_parquet(tmp_path):
         gt.scan(small_ranker(), path, batch_rows=2)
     scan = gt.scan(small_ranker(), path, batch_rows=2, output=tmp_path / "scores.csv")
     assert scan.scores.index.tolist() == ["1", "2", "x"]
+
+
+def test_columns_out_of_order_are_a_finding_of_the_scan(log):
+    assert "order" in set(gt.scan(small_ranker(), log[["id", "b", "a"]]).findings["kind"])

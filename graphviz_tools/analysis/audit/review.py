@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...core.findings import Finding, Severity, counted
+from ...engine.headers import misplaced_columns
 from .blends import blend_finding, find_blends
 from .constants import finite, is_meant, offer
 from .drift import changed_ranks, row_numbers, swallowed_terms
@@ -92,6 +93,7 @@ def run_findings(runs: Runs, are_given: bool) -> Iterator[Finding]:
     execution = runs.declared.execution
     if are_given:
         yield from runs.inputs.findings
+        yield from misplaced_columns(execution, len(execution.record.steps))
         reports = {each.op: each for found in execution.reports.values() for each in found if each.kind != "invalid"}
         yield from (dataclasses.replace(finding, witness=runs.inputs) for finding in reports.values())
     if failures := execution.record.failures:
