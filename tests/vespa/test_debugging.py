@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import graphviz_tools as gt
+from graphviz_tools.view.graph.captions import Captions
 from tests.vespa.notation import function, of_kind, phases, result
 
 BLEND = "query(a) * query(c) + sqrt(query(b)) * (1 - query(c))"
@@ -95,3 +96,10 @@ def test_with_no_result_the_hits_are_samples():
 def test_the_audit_finds_a_select_written_as_arithmetic(text, inputs, severity):
     (finding,) = (each for each in gt.audit(gt.loads(text, dialect="vespa"), inputs) if "b*(1-c)" in each.message)
     assert severity in (None, finding.severity)
+
+
+def test_an_operators_box_is_titled_with_a_word():
+    program = gt.loads("-a * b", dialect="vespa")
+    captions = Captions(program, {})
+    assert [captions.kind(program.ops[name]) for name in ("neg#1", "mul#2")] == ["neg", "mul"]
+    assert program.graph.nodes["mul#2"]["op"] == "*"

@@ -182,3 +182,14 @@ def test_values_that_are_used_twice_do_not_double_the_text():
 def test_a_name_stays_a_name():
     program = mil("x: fp32[?, 1]", "y: fp32[?, 1] = relu(x=x)", out="y", sub_scores={"a }\n# b": "y"})
     assert gt.loads(exported(program)).sub_scores == ["a_b"]
+
+
+def test_a_sub_score_with_the_name_of_its_feature():
+    statements = ["sub_score_x: fp32[?, 1] = mul(x=x, y=3.0)", "y: fp32[?, 1] = add(x=sub_score_x, y=1.0)"]
+    back = gt.loads(exported(mil("x: fp32[?, 1]", *statements, out="y")))
+    assert gt.run(back, {"x": [1, 2]})["first-phase"].tolist() == [4, 7]
+
+
+def test_a_score_with_no_axis_is_the_first_phase():
+    back = gt.loads(exported(mil("x: fp32[1, 3]", "y: fp32 = reduce_sum(x=x)", out="y")))
+    assert gt.run(back, {"x": [1, 2, 4]})["first-phase"] == 7

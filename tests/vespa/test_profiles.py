@@ -119,7 +119,8 @@ def test_the_older_forms_of_defaults_and_constants():
         ("rank-profile a {" + function("f(x)", "x") + "first-phase { expression: f(1, 2) } }", "1 argument, not 2"),
         ("rank-profile a {" + function("unused(x)", "x +") + "}", "line 1, column 54"),
         ("rank-profile a {\n first-phase {\n  expression: 1 +* 2\n }\n}", "line 3, column 18"),
-        ("rank-profile a { first-phase { expression: a +\n b } }", r"several lines goes in expression \{"),
+        ("rank-profile a { first-phase { expression: a\n b } }", "line 2, column 2: expected an operator"),
+        ("rank-profile a { function f() { expression: 1\n first-phase { } }", "line 2, column 2: .* the function f"),
         ("rank-profile a { first_phase { expression: 1 } }", "Did you mean 'first-phase'"),
         ("schema s { rank-profile a {", "column 27: this '{' is never closed"),
     ],
@@ -222,3 +223,24 @@ def test_the_format_is_told_from_the_content(tmp_path):
     for other in ("hello there", "x = query(a);", '{"bm25(title)": 1}'):
         with pytest.raises(gt.LoadError, match="not in a format"):
             gt.loads(other)
+
+
+@pytest.mark.parametrize("space", [" ", "\n"])
+def test_a_profile_with_its_line_breaks_moved(space):
+    text = """rank-profile p { summary-features: f inputs { query(w): 3 } function f() { expression: attribute(a) - 1 }
+        match-features: f bm25(t) second-phase { expression: f * query(w) + 1 rerank-count: 5 } }"""
+    program = gt.loads(space.join(text.split()))
+    assert gt.run(program, {"attribute(a)": 5})["second-phase"] == 13
+    assert [each.kind for each in gt.check(program)] == ["repaired"] * (space == "\n")
+
+
+def test_rank_properties_give_a_default_to_a_declared_number_but_not_to_a_tensor():
+    text = """rank-profile a { rank-properties { query(w): 5 \n query(v): 1 } inputs { query(w) double \n query(u): 1
+        query(v) tensor(x[2]) } first-phase { expression: query(w) * sum(query(v), x) + query(u) } }
+        rank-profile b inherits a { inputs { query(w) double } rank-properties { query(u): 100 \n query(v): 2 } }"""
+    scores = [gt.run(gt.loads(text, function=name), {"query(v)": "[1,2]"})["first-phase"] for name in "ab"]
+    assert scores == [16, 115]
+
+
+def test_a_comment_about_a_field_may_be_prose():
+    assert gt.loads("# field v type tensor of floats\nrank-profile p { }").outputs == ["first-phase"]

@@ -146,3 +146,12 @@ def test_random_tensors_follow_the_seed():
     program = gt.loads("random(x[4])", dialect="vespa")
     first, again, other = (gt.run(program, seed=seed)["score"] for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_ragged_rows_are_refused_though_their_cells_add_up():
+    with pytest.raises(gt.InputError, match=r"column 20: .* needs 2 cells here, not 3"):
+        value_of("t", t="tensor(x[2],y[2]):[[1,2,3],[4]]")
+
+
+def test_a_label_may_hold_a_hyphen_or_a_dot():
+    assert value_of("t", t="tensor(k{}):{new-york:1,2.5:3}").cells == {("new-york",): 1, ("2.5",): 3}

@@ -38,6 +38,11 @@ class Captions:
         self.names = Names(program, features)
 
     def kind(self, op: Op) -> str:
+        """A bare sign is too small to read as a title, so an operator goes by the word that formulas have for it."""
+        if not any(map(str.isalnum, op.type)):
+            with contextlib.suppress(*self._program.MALFORMED):
+                if isinstance(formula := self._formula(op), Apply):
+                    return formula.function
         return op.type.removeprefix(self._prefix)
 
     def of(self, op: Op, with_type: bool) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....core.dialect import Dialect
-from ....core.findings import Finding
+from ....core.findings import Finding, brief
 from ....core.ops import Block, Literal, Op, Operand, Span
 from ....core.program import Program
 from ....core.source import Text
@@ -44,8 +44,18 @@ def profile_program(dialect: Dialect, application: Application, ranking: Ranking
     for phase in phases:
         if phase.type not in (None, DOUBLE):
             phase.problem = f"{phase.name} must give a number, not {phase.type}. Reduce it, as with sum(...)."
-    findings = [*ranking.findings, *resolver.leaves.findings]
+    findings = [*ranking.findings, *_wrapped(ranking), *resolver.leaves.findings]
     return _program(dialect, ranking, terms, phases, findings, text, name)
+
+
+def _wrapped(ranking: Ranking) -> list[Finding]:
+    bodies = {name: function.body for name, function in ranking.functions.items()} | ranking.phases
+    names = [name for name, body in bodies.items() if body.is_wrapped]
+    message = (
+        f"In {brief(names)}, the lines after expression: were joined. "
+        "Vespa needs an expression of several lines in expression { ... }."
+    )
+    return [Finding("repaired", None, message, "note")] if names else []
 
 
 def expression_program(dialect: Dialect, application: Application, text: Text) -> Program:

@@ -7,7 +7,9 @@ from ....core.findings import Finding
 from ....core.limits import limits
 from ..syntax.scanner import Place
 from ..syntax.schemas import FEATURE_LISTS, Body, Declared, FieldType, Function, Profile, Schema
+from ..tensors.types import DOUBLE
 from .application import Application
+from .features import type_of_field
 
 
 @dataclass
@@ -18,6 +20,7 @@ class Ranking:
     phases: dict[str, Body] = field(default_factory=dict)
     rerank_counts: dict[str, int] = field(default_factory=dict)
     inputs: dict[str, Declared] = field(default_factory=dict)
+    properties: dict[str, Declared] = field(default_factory=dict)
     constants: dict[str, Declared] = field(default_factory=dict)
     feature_lists: dict[str, list[str]] = field(default_factory=dict)
     match_features_from: tuple[str, ...] = ()
@@ -29,7 +32,14 @@ class Ranking:
         self.phases |= other.phases
         self.rerank_counts |= other.rerank_counts
         self.inputs |= other.inputs
+        self.properties |= other.properties
         self.constants |= other.constants
+        for name, default in self.properties.items():
+            declared = self.inputs.get(name)
+            if declared and type_of_field(declared.type) not in (None, DOUBLE):
+                continue
+            if not declared or declared.value is None or (name in other.properties and name not in other.inputs):
+                self.inputs[name] = default
 
 
 def ranking_of(application: Application, schema: Schema, profile: Profile | None) -> Ranking:

@@ -207,9 +207,9 @@ class Lowering:
                 return arithmetic.softmax(sheet, x, options["axes"])
             case "matmul" | "linear":
                 return (arithmetic.matmul if function == "matmul" else arithmetic.linear)(sheet, *args)
-            case _ if function in arithmetic.REDUCTIONS:
+            case _ if function in arithmetic.REDUCTIONS and "axes" in options:
                 return arithmetic.reduced(sheet, function, x, options["axes"], options.get("keepdims", False))
-        if options:
+        if options or function not in arithmetic.TEMPLATES:
             raise Refusal("has no counterpart in a ranking expression")
         apply = functools.partial(arithmetic.cellwise, sheet, arithmetic.TEMPLATES[function])
         return functools.reduce(apply, args) if function in ("add", "mul", "and", "or") else apply(*args)

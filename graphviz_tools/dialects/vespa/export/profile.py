@@ -20,23 +20,28 @@ _BREAK = re.compile(r"(?<= [-+]) |(?<=,) ")
 
 def rank_profile(program: Program, inputs: Inputs | None) -> str:
     """With `inputs` whose columns have names, each is an attribute. Otherwise each input is one."""
-    functions = program.sub_scores or [name for name in dict.fromkeys(program.outputs) if name != program.score]
+    ranks = _score_of(program)
+    functions = program.sub_scores or [name for name in dict.fromkeys(program.outputs) if name != ranks]
     lowering = Lowering(program, inputs.features if inputs else {}, functions)
-    values = {name: lowering.value(name) for name in (*functions, *filter(None, [program.score]))}
+    values = {name: lowering.value(name) for name in (*functions, *filter(None, [ranks]))}
     if reasons := {
         op: why for each in values.values() if isinstance(each, Refused) for op, why in each.reasons.items()
     }:
         raise InputError(_refusal(program, reasons))
-    score = values.get(program.score or "")
+    score = values.get(ranks or "")
     if isinstance(score, Lowered) and score.size != 1:
-        raise InputError(
-            f"The score {program.score} has {score.size:,} numbers for each candidate. Choose one with one."
-        )
+        raise InputError(f"The score {ranks} has {score.size:,} numbers for each candidate. Choose one with one.")
     lowering.sheet.define(_PHASE, score if isinstance(score, Lowered) else Lowered.of(0))
     lowering.sheet.prune([_PHASE, *lowering.names.values()])
     name = identifier(program.name.partition(".")[0]) if program.name != "<text>" else "ranker"
     lines = [*_header(program, lowering, functions), *_block(f"rank-profile {name}", _body(program, lowering))]
     return "\n".join(lines) + "\n"
+
+
+def _score_of(program: Program) -> str | None:
+    """A ranker that takes one candidate at a time may give its score with no axis for them."""
+    numbers = [name for name in dict.fromkeys(program.outputs) if program.types[name].shape == ()]
+    return program.score or (numbers[0] if len(numbers) == 1 else None)
 
 
 def _refusal(program: Program, reasons: dict[Op, str]) -> str:
@@ -57,7 +62,7 @@ def _block(heading: str, lines: Sequence[str]) -> list[str]:
 
 def _header(program: Program, lowering: Lowering, functions: Sequence[str]) -> Iterator[str]:
     yield from _comment(f"Lowered from the {program.dialect.title} program {program.name} by graphviz_tools.")
-    if left_out := [name for name in program.outputs if name not in functions and name != program.score]:
+    if left_out := [name for name in program.outputs if name not in functions and name != _score_of(program)]:
         yield from _comment(f"Outputs that are not sub-scores are left out: {brief(left_out, 8)}.")
     used = lowering.sheet.reads("attribute")
     if fields := {name: type_ for name, type_ in lowering.fields.items() if name in used}:
@@ -79,10 +84,10 @@ def _body(program: Program, lowering: Lowering) -> list[str]:
         if function != _PHASE:
             lines += _wider(program, sources[function], lowering) if function in sources else []
             lines += [*_block(f"function {function}()", _expression(text)), ""]
-    if program.score is None:
+    if (score := _score_of(program)) is None:
         lines += _comment("The program has no single score, so all hits tie. Choose one with score= when loading it.")
-    elif program.score not in lowering.names:
-        lines += _wider(program, program.score, lowering)
+    elif score not in lowering.names:
+        lines += _wider(program, score, lowering)
     lines += _block(_PHASE, _expression(sheet.functions[_PHASE]))
     return lines + (["", *_block("match-features", list(sources))] if sources else [])
 

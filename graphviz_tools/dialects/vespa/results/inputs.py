@@ -172,8 +172,9 @@ def _columns(program: Program, given: Sequence[tuple[str, Any]]) -> tuple[dict[s
     """The values that the program reads or computes, and the keys that it has no use for."""
     facts = facts_of(program)
     meanings = [(_value_named(program, key), _field_named(program, key)) for key, _ in given]
-    # A function may have the name of a field. Among other fields, the key means the field.
-    lists_fields = any(field and not value for value, field in meanings)
+    # A function may have the name of a field. The key means the field, unless the others look like Vespa's report.
+    is_report = any(value and not field for value, field in meanings) or any(key == "relevance" for key, _ in given)
+    lists_fields = not is_report or any(field and not value for value, field in meanings)
     columns: dict[str, Column] = {}
     extra = []
     for (key, cells), (value, field) in zip(given, meanings, strict=True):

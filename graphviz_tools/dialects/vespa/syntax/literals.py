@@ -1,5 +1,6 @@
 """Tensor types and tensor literals."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -152,17 +153,20 @@ class LiteralBody:
         """Either flat, or nested as `sizes` says."""
         scanner = self._scanner
         limits.check("nesting", depth, "The nesting of a tensor literal")
+        start, lists, before = scanner.position, 0, len(self.cells)
         if row := scanner.take(_PLAIN_ROW):
             self.cells += map(float, row[1:-1].split(","))
-            return
-        start, lists = scanner.position, 0
-        scanner.expect("[", "the cells, in '[' or '{'")
-        for _ in scanner.items("]"):
-            is_list = bool(scanner.sees("["))
-            lists += is_list
-            yield self._list(sizes[1:], depth + 1) if is_list else self._cell()
+        else:
+            scanner.expect("[", "the cells, in '[' or '{'")
+            for _ in scanner.items("]"):
+                is_list = bool(scanner.sees("["))
+                lists += is_list
+                yield self._list(sizes[1:], depth + 1) if is_list else self._cell()
+        layout, count = self._written.layout, len(self.cells) - before
         if lists and len(sizes) > 1 and lists != sizes[0]:
-            raise scanner.text.error(start, f"{self._written.layout} needs {sizes[0]} lists here, not {lists}.")
+            raise scanner.text.error(start, f"{layout} needs {sizes[0]} lists here, not {lists}.")
+        if sizes and count != math.prod(sizes):
+            raise scanner.text.error(start, f"{layout} needs {math.prod(sizes):,} cells here, not {count:,}.")
 
     def _cell(self) -> Nested[None]:
         if self._expression is None or self._scanner.sees(_PLAIN_CELL):

@@ -11,7 +11,7 @@ from ....core.source import Text
 STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""")
 NAME = re.compile(r"[A-Za-z_@][\w@$]*+", re.ASCII)
 _SPACE = re.compile(r"(?:\s++|#[^\n]*+)*+")
-_LABEL = re.compile(r"-?[\w@$]++")
+_LABEL = re.compile(r"[\w@$.-]++")
 _NEXT = re.compile(r"[\w.-]{1,30}|.", re.DOTALL)
 _ESCAPE = re.compile(r"\\(x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "f": "\f"}

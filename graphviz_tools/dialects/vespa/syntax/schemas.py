@@ -1,11 +1,13 @@
 """The parser of schemas and rank profiles. It keeps what ranking needs, and passes over all other settings."""
 
+import contextlib
 import difflib
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ....core.errors import LoadError
 from ....core.limits import limits
 from ....core.source import Text
 from ..names import PHASES
@@ -29,6 +31,14 @@ _PROFILE_WORDS = (
 _SETTING = re.compile(rf"{STRING.pattern}|[^\s{{}},#]++(?:[ \t]*+,[ \t]*+[^\s{{}},#]++)*+")
 _WORD = re.compile(r"[A-Za-z_][\w.$-]*+", re.ASCII)
 _BRACES = re.compile(rf"{STRING.pattern}|#[^\n]*+|[{{}}\n]")
+_NEXT_SETTING = re.compile(
+    r"(?<![\w-])(?:(?:function|macro|rank-profile)\s++(?!in\b)[A-Za-z_]|(?:inputs|constants)\s++\{"
+    r"|(?:[a-z-]{1,40}-(?:count|limit)|(?:first|second|global)-phase|(?:match|summary|rank)-features|rank-properties)"
+    r"\s*+(?:[:{]|inherits\b))"
+)
+"""What ends an expression or a list of features where the text has lost its line breaks."""
+_ANY_SETTING = re.compile(rf"{_NEXT_SETTING.pattern}|\w++-|\w++(?:[ \t]++[\w.]++)?\s*+[:{{]")
+_LINE_MARKS = re.compile(f"{_BRACES.pattern}|{_NEXT_SETTING.pattern}")
 _PATH = re.compile(rf"{STRING.pattern}|[^\s}}#]++")
 _FIELD_TYPE = re.compile(r"[\w.]++(?:\s*+<[^{}\n]*>)?(?:\[\])?")
 _PROPERTY = re.compile(rf"""["']?(?:query\(\s*(\w+)\s*\)|\$(\w+))["']?\s*:\s*({STRING.pattern}|[^\s}}#]++)""")
@@ -47,6 +57,8 @@ class Body(NamedTuple):
 
     place: Place
     is_file: bool
+    is_wrapped: bool = False
+    """It follows a colon, and yet goes on past the end of that line."""
 
 
 class Function(NamedTuple):
@@ -73,6 +85,8 @@ class Profile:
     phases: dict[str, Body] = field(default_factory=dict)
     rerank_counts: dict[str, int] = field(default_factory=dict)
     inputs: dict[str, Declared] = field(default_factory=dict)
+    properties: dict[str, Declared] = field(default_factory=dict)
+    """The defaults that rank-properties gives to query inputs."""
     constants: dict[str, Declared] = field(default_factory=dict)
     feature_lists: dict[str, list[str]] = field(default_factory=dict)
     list_parents: dict[str, list[str]] = field(default_factory=dict)
@@ -121,7 +135,8 @@ def _noted_fields(text: Text) -> dict[str, FieldType]:
         scanner = Scanner(Place(text, comment.end() + len("field"), len(text.content)))
         name = scanner.take(_WORD)
         scanner.take("type")
-        fields[name] = _field_type(scanner)
+        with contextlib.suppress(LoadError):  # It may be prose after all.
+            fields[name] = _field_type(scanner)
     return fields
 
 
@@ -137,17 +152,19 @@ def _items(scanner: Scanner) -> Iterator[tuple[str, int]]:
 
 
 def _rest_of_line(scanner: Scanner, start: int) -> Place:
-    """Up to the end of the line or an unmatched brace. A block that opens on the way is part of it."""
+    """Up to the line's end, an unmatched brace or the next setting. A block that opens on the way is part of it."""
     opened = []
     end = len(scanner.text.content)
-    for mark in scanner.search(_BRACES, start):
+    for mark in scanner.search(_LINE_MARKS, start):
         if mark[0] == "{":
             opened.append(mark.start())
-        elif mark[0] in "}\n" and not opened:
+        elif mark[0][0] not in "#\"'" and not opened:
             end = mark.start()
             break
         elif mark[0] == "}":
             opened.pop()
+        elif mark[0].endswith("{"):
+            opened.append(mark.end() - 1)
     if opened:
         raise scanner.text.error(opened[-1], "this '{' is never closed.")
     scanner.move_to(end)
@@ -169,6 +186,15 @@ def _braced(scanner: Scanner) -> Place:
 
 def _value(scanner: Scanner) -> Place:
     return _rest_of_line(scanner, scanner.last_end) if scanner.take(":") else _braced(scanner)
+
+
+def _wrapped_value(scanner: Scanner, until: re.Pattern[str]) -> tuple[Place, bool]:
+    """A value with the lines that it was wrapped onto, and whether there are any."""
+    has_colon = scanner.sees(":")
+    place = first = _value(scanner)
+    while has_colon and not (scanner.at_end or scanner.sees("}") or scanner.sees(until)):
+        place = place._replace(end=_rest_of_line(scanner, scanner.position).end)
+    return place, place != first
 
 
 def _skip(scanner: Scanner, known: Container[str] = ()) -> None:
@@ -244,7 +270,7 @@ def _profile_item(scanner: Scanner, schema: Schema, profile: Profile, word: str,
         _phase(scanner, profile, word)
     elif word in FEATURE_LISTS:
         profile.list_parents.setdefault(word, []).extend(parent.content for parent in _parents(scanner))
-        profile.feature_lists.setdefault(word, []).extend(features_in(_value(scanner)))
+        profile.feature_lists.setdefault(word, []).extend(features_in(_wrapped_value(scanner, _ANY_SETTING)[0]))
     elif word == "inputs":
         profile.inputs.update(_declaration(scanner, "query", *item) for item in _items(scanner))
     elif word == "constants":
@@ -265,12 +291,13 @@ def _refuse_misspelt(scanner: Scanner, word: str, start: int, known: Sequence[st
 
 
 def _body(scanner: Scanner) -> Body:
-    place = _value(scanner)
+    place, is_wrapped = _wrapped_value(scanner, _NEXT_SETTING)
     inside = Scanner(place)
     if not inside.take(_FILE):
-        return Body(place, False)
+        return Body(place, False, is_wrapped)
     start = inside.position
     inside.expect(_PATH, "a file's name")
+    inside.expect_end("'}'")
     return Body(inside.since(start), True)
 
 
@@ -285,7 +312,7 @@ def _function(scanner: Scanner, profile: Profile, start: int) -> None:
     scanner.expect("{")
     scanner.expect("expression")
     profile.functions[name] = Function(parameters, _body(scanner), heading)
-    scanner.expect("}", "'}' (an expression of several lines goes in expression { ... })")
+    scanner.expect("}", f"'}}' to end the function {name}")
 
 
 def _phase(scanner: Scanner, profile: Profile, phase: str) -> None:
@@ -293,9 +320,7 @@ def _phase(scanner: Scanner, profile: Profile, phase: str) -> None:
         if word == "expression":
             profile.phases[phase] = _body(scanner)
         elif not word.endswith(("-count", "-limit")):
-            raise scanner.text.error(
-                start, f"{phase} has no setting {word!r}. An expression of several lines goes in expression {{ ... }}."
-            )
+            raise scanner.text.error(start, f"{phase} has no setting {word!r}.")
         elif scanner.expect(":") and word.endswith("rerank-count"):
             profile.rerank_counts[phase] = int(scanner.expect(_COUNT, "a number of hits"))
         else:
@@ -353,9 +378,7 @@ def _properties(place: Place, profile: Profile) -> None:
     """`query(w): 5.5` is the older way to give an input its default."""
     for found in _PROPERTY.finditer(re.sub(r"(?m)^[ \t]*+#.*", "", place.content)):
         name, text = found[1] or found[2], unquoted(found[3])
-        if name in profile.inputs and profile.inputs[name].value is not None:
-            continue
         if NUMBER.fullmatch(text):
-            profile.inputs[name] = Declared(DOUBLE, place, Tensor.number(float(text)))
+            profile.properties[name] = Declared(DOUBLE, place, Tensor.number(float(text)))
         elif not text.startswith(("tensor", "{", "[")):
-            profile.inputs[name] = Declared("string", place, text)
+            profile.properties[name] = Declared("string", place, text)
