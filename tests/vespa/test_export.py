@@ -64,6 +64,8 @@ def weights(*shape):
         ["r: fp32[?, 6] = reshape(x=z, shape=[-1, 6])", "y: fp32[?, 12] = concat(values=(x, r), axis=1)"],
         ["y: fp32[?, 2, 6] = stack(values=(x, x), axis=1)"],
         ["y: fp32[?, 12] = tile(x=x, reps=[1, 2])"],
+        ["f: fp32[?, 2, 3] = fill_like(ref_tensor=z)", "y: fp32[?, 2, 3] = maximum(x=f, y=z)"],
+        ["s: int32[2] = shape(x=x)", "f: fp32[?, 6] = fill(shape=s, value=2.0)", "y: fp32[?, 6] = sub(x=f, y=x)"],
         ["y: fp32[?, 3] = gather(x=x, indices=[5, 0, 0], axis=1)"],
         ["i: int32[?] = reduce_argmax(x=x, axis=1)", f"y: fp32[?, 2] = gather(x={weights(6, 2)}, indices=i, axis=0)"],
         ["m: fp32[?, 2, 1] = reduce_mean(x=z, axes=[2], keep_dims=True)", "y: fp32[?, 2, 3] = sub(x=z, y=m)"],
@@ -193,3 +195,9 @@ def test_a_sub_score_with_the_name_of_its_feature():
 def test_a_score_with_no_axis_is_the_first_phase():
     back = gt.loads(exported(mil("x: fp32[1, 3]", "y: fp32 = reduce_sum(x=x)", out="y")))
     assert gt.run(back, {"x": [1, 2, 4]})["first-phase"] == 7
+
+
+def test_a_sub_score_across_a_fixed_batch_is_refused_by_name():
+    mean = "sub_score_mean: fp32[1, 1] = reduce_mean(x=x, axes=[0], keep_dims=True)"
+    with pytest.raises(gt.InputError, match=r"reduce_mean \(sub_score_mean\) mixes"):
+        exported(mil("x: fp32[4, 1]", mean, "y: fp32[4, 1] = sub(x=x, y=sub_score_mean)", out="y"))

@@ -18,7 +18,7 @@ from ....core.types import Type
 from . import arithmetic, movement
 from .values import Lowered, Refusal, Sheet, identifier, long_axes, type_text
 
-_MOVES = ("identity", "slice", "reshape", "transpose", "concat", "stack", "tile", "gather")
+_MOVES = ("identity", "slice", "reshape", "transpose", "concat", "stack", "tile", "gather", "fill")
 _KNOWN = {*arithmetic.TEMPLATES, *arithmetic.REDUCTIONS, *_MOVES, "clip", "cast", "softmax", "matmul", "linear"}
 _MOST_FOLDED_CELLS = 2**20
 
@@ -158,8 +158,10 @@ class Lowering:
         return Refused(reasons)
 
     def _taken(self, expr: Expr, result: Type) -> Expr:
-        """The branch of a select on a constant condition, so that the other need not be lowered at all."""
+        """Without what need not be lowered: the branch that a constant condition rules out, or a fill's shape."""
         match expr:
+            case Apply("fill" | "fill_like", [_, *value]):
+                return Apply("fill", tuple(value) or (Const(0.0),))
             case Apply("select", [Value(name), a, b]) if isinstance(condition := self.value(name), Lowered):
                 fixed = condition.constant
                 taken = None if fixed is None else a if fixed.all() else None if fixed.any() else b
@@ -183,6 +185,8 @@ class Lowering:
                 source = expr.args[0]
                 is_whole = isinstance(source, Value) and not self._program.types[source.name].is_float
                 return arithmetic.cast(sheet, x, str(options["to"]), is_whole)
+            case "fill":
+                return self._filled(x, result)
             case "reshape":
                 return self._reshaped(x, result)
             case "slice":
@@ -214,6 +218,12 @@ class Lowering:
         apply = functools.partial(arithmetic.cellwise, sheet, arithmetic.TEMPLATES[function])
         return functools.reduce(apply, args) if function in ("add", "mul", "and", "or") else apply(*args)
 
+    def _filled(self, x: Lowered, result: Type) -> Lowered:
+        if (sizes := result.shape) is None or None in sizes[1:]:
+            raise Refusal("gives a shape that is not fixed")
+        filled = movement.broadcast(self.sheet, x, tuple(size or 1 for size in sizes), None)
+        return Lowered.spelled(self.sheet.cells(filled), 0) if None in sizes else filled
+
     def _reshaped(self, x: Lowered, result: Type) -> Lowered:
         sizes = result.shape
         if sizes is None or sizes.count(None) > (x.rows is not None):
@@ -237,6 +247,7 @@ def _batch_size(program: Program) -> int | None:
     leading = [type_.shape[0] for type_ in program.inputs.values() if type_.shape]
     if None in leading:
         return None
-    results = [type_.shape for name in program.watched if (type_ := program.types[name]).shape]
+    by_candidate = [program.score] if program.score else program.watched
+    results = [type_.shape for name in by_candidate if (type_ := program.types[name]).shape]
     fitting = [size or 1 for size in leading if all(size in (shape or ()) for shape in results)]
     return max(fitting, default=1)

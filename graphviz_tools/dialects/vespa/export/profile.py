@@ -40,8 +40,8 @@ def rank_profile(program: Program, inputs: Inputs | None) -> str:
 
 def _score_of(program: Program) -> str | None:
     """A ranker that takes one candidate at a time may give its score with no axis for them."""
-    numbers = [name for name in dict.fromkeys(program.outputs) if program.types[name].shape == ()]
-    return program.score or (numbers[0] if len(numbers) == 1 else None)
+    outputs = [name for name in dict.fromkeys(program.outputs) if name not in program.sub_scores] or program.outputs
+    return program.score or (outputs[0] if len(outputs) == 1 and program.types[outputs[0]].shape == () else None)
 
 
 def _refusal(program: Program, reasons: dict[Op, str]) -> str:
