@@ -37,7 +37,7 @@ class Code:
 
     def html(self) -> str:
         text = html.escape("\n".join(self.lines))
-        return f'<pre class="{_NO_MATHS}" style="white-space:pre-wrap;margin:8px 0">{text}</pre>'
+        return f'<pre class="{_NO_MATHS}" style="white-space:pre-wrap;word-break:normal;margin:8px 0">{text}</pre>'
 
 
 @dataclass(frozen=True)
