@@ -238,7 +238,7 @@ class Execution:
             record.failures[place] = explained(self.program, op, error)
 
     def _overridden(self, name: str, computed: Any) -> Any:
-        override, type_ = self.settings.overrides[name], self.program.types[name]
+        override, type_ = self.settings.overrides[name].lined_up(self.inputs), self.program.types[name]
         override.check_rows(name, type_, self.inputs, computed)
         with np.errstate(all="ignore"):
             return override.apply(name, type_, self.settings.dtype(self.program, name), computed)

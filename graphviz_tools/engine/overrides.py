@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,13 +25,23 @@ class Override:
     """Replaces the value. A single number fills it."""
     cells: Mapping[Index, Any] = field(default_factory=dict)
     """Replace single cells, or with a shorter index all the cells under it."""
+    ids: tuple[Any, ...] = ()
+    """The index of `whole`, if that came from pandas."""
+
+    def lined_up(self, inputs: Inputs) -> "Override":
+        """In the order of the candidates, if its rows have their ids."""
+        places = {each: place for place, each in enumerate(self.ids)}
+        wanted = inputs.ids or range(inputs.rows or 0)
+        if not places or len(places) != len(self.ids) or places.keys() != set(wanted):
+            return self
+        return replace(self, whole=self.whole[[places[each] for each in wanted]], ids=())
 
     def stands_alone(self, type_: Type) -> bool:
         """Whether it gives the value without the op's help."""
         return self.whole is not None and (type_.dtype == OBJECT or np.ndim(self.whole) > 0 or type_.shape == ())
 
     def then(self, later: "Override") -> "Override":
-        return later if later.whole is not None else Override(self.whole, {**self.cells, **later.cells})
+        return later if later.whole is not None else replace(self, cells={**self.cells, **later.cells})
 
     def apply(self, name: str, type_: Type, dtype: np.dtype[Any], computed: Any) -> Any:
         """The value to use. `computed` is None if the op was skipped or failed."""
@@ -100,7 +110,7 @@ def read_override(program: Program, name: str, given: Any) -> Override:
     # The number of rows is left to the run, where a table may be longer than the declared batch.
     if array.ndim and type_.shape is not None and not type_.fits((*(type_.shape[:1] or [None]), *array.shape[1:])):
         raise InputError(f"{name} is {type_}, but its override has shape {shape_text(array.shape)}.")
-    return Override(array)
+    return Override(array, ids=tuple(given.index) if hasattr(given, "iloc") else ())
 
 
 def _index(name: str, type_: Type, given: Any) -> Index:

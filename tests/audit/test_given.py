@@ -49,6 +49,12 @@ def test_a_sound_program_gets_no_warning_on_ordinary_inputs(name):
     assert serious(gt.audit(half(*SOUND[name]), np.random.default_rng(0).normal(0, 3, (200, 3)))) == []
 
 
+def test_a_mask_is_not_blamed_for_what_another_fault_does_to_the_result():
+    inputs = {"input_ids": [[3, 17, 9, 28, 0, 0]], "attention_mask": [[1, 1, 1, 1, 0, 0]]}
+    found = gt.audit(gt.load(gt.examples.encoder), inputs)
+    assert serious(found) == [("nan", "penalty_cast_fp16"), ("overflow", "squares_cast_fp16")]
+
+
 def test_echoes_of_an_inf_are_no_findings():
     program = half("e = exp(x=a)", "m = mul(x=e, y=h(0.5))", "s = add(x=m, y=b)", "y = sqrt(x=s)")
     assert serious(gt.audit(program, np.array([[12.0, 1, 1]]))) == [("overflow", "e")]

@@ -14,6 +14,13 @@ def test_declared_precision_rounds_and_fp32_does_not():
     assert (declared["double"].dtype, wide["double"].dtype, wide["two"].dtype) == (np.float16, np.float32, np.float32)
 
 
+@pytest.mark.parametrize("ids", [["a", "b", "c"], [0, 1, 2]])
+def test_an_override_from_pandas_is_lined_up_by_id(ids):
+    table = pd.DataFrame([[1, 0], [2, 0], [3, 0]], ids, ["p", "q"])
+    backwards = pd.Series([30, 20, 10], ids[::-1])
+    assert gt.run(small_ranker(), table, overrides={"double": backwards})["double"].ravel().tolist() == [10, 20, 30]
+
+
 def test_an_op_that_is_not_kept_in_fp32_rounds_what_it_reads():
     assert gt.run(small_ranker(), [[2049, 0]], keep_fp32=["half"])["total"] == 4096
     assert gt.run(small_ranker(), [[2049, 0]], keep_fp32=["half", "a", "double", "sum"])["total"] == 4098

@@ -1,15 +1,18 @@
 """Errors that are small beside a value, but not beside what tells candidates apart: lost terms and changed ranks."""
 
+import dataclasses
+import itertools
 from collections.abc import Iterator
 
 import ml_dtypes
 import numpy as np
 
 from ...core.findings import Finding, Severity
-from ...core.numbers import NARROW_FLOATS, number_text
+from ...core.numbers import NARROW_FLOATS, number_text, round_to
 from ...core.ops import Op
 from ...core.types import Array
-from ..differences import first_cell
+from ...engine.overrides import Override
+from ..differences import first_cell, numbers
 from .meaning import functions
 from .runs import Pair, Runs
 from .wording import candidates
@@ -19,13 +22,18 @@ _COARSE = 0.25
 # The error of such steps, as a share of a result's spread.
 _BLURRED = 0.07
 _ENOUGH_ROWS = 16
+_MOST_TRIALS = 16
 
 
 def swallowed_terms(runs: Runs, sound: Array | None) -> Iterator[Finding]:
     """Sums in which a large offset leaves no digits for a term that matters. `sound` rows have no other fault."""
-    program, blamed = runs.program, set[str]()
+    program, blamed, trials = runs.program, set[str](), itertools.count()
     for op in _narrow_sums(runs):
-        if not blamed.issuperset(program.affects(op.name)) and (finding := _swallowed_in(runs, op, sound)):
+        if blamed.issuperset(program.affects(op.name)) or not (finding := _swallowed_in(runs, op, sound)):
+            continue
+        if next(trials) >= _MOST_TRIALS:
+            return
+        if _blurs_alone(runs, op, finding):
             blamed.update(finding.affects)
             yield finding
 
@@ -79,7 +87,7 @@ def _swallowed_in(runs: Runs, op: Op, sound: Array | None) -> Finding | None:
         rows = rows & sound
     if not cells.any() or (rows is not None and not rows.any()):
         return None
-    blurred = [name for name in runs.program.affects(op.name) if _is_blurred(runs, name, rows)]
+    blurred = [name for name in runs.program.affects(op.name) if _is_blurred(runs.pair(runs.place(name)), rows)]
     if not blurred:
         return None
     shown, cell = runs.program.shown, first_cell(np.where(cells, np.abs(result.declared - result.wide), -1))
@@ -96,12 +104,25 @@ def _swallowed_in(runs: Runs, op: Op, sound: Array | None) -> Finding | None:
     return Finding("precision", op.name, message, severity, tuple(blurred), rows=row_numbers(rows))
 
 
+def _blurs_alone(runs: Runs, op: Op, finding: Finding) -> bool:
+    """Whether the sum's rounding does it in an fp32 run too. A mask swallows terms, but only those that it removes."""
+    settings = runs.wide.execution.settings
+    rounded = Override(round_to(runs.wide.peek(op.name), runs.dtype(op.name)))
+    trial = runs.wide.rerun(dataclasses.replace(settings, overrides={**settings.overrides, op.name: rounded}))
+    rows = np.isin(np.arange(runs.inputs.rows or 0), finding.rows) if finding.rows else None
+    for name in finding.affects:
+        alone, wide = numbers(trial.peek(name)), numbers(runs.wide.peek(name))
+        if alone is None or wide is None or alone.shape != wide.shape or _is_blurred(Pair(alone, wide), rows):
+            return True
+    return False
+
+
 def row_numbers(rows: Array | None) -> tuple[int, ...]:
     return () if rows is None else tuple(np.flatnonzero(rows).tolist())
 
 
-def _is_blurred(runs: Runs, name: str, rows: Array | None) -> bool:
-    if (pair := runs.pair(runs.place(name))) is None:
+def _is_blurred(pair: Pair | None, rows: Array | None) -> bool:
+    if pair is None:
         return False
     if rows is not None and pair.wide.shape[:1] == rows.shape:
         pair = Pair(pair.declared[rows], pair.wide[rows])
@@ -124,7 +145,7 @@ def changed_ranks(runs: Runs, sound: Array | None, is_explained: bool) -> Iterat
     before[rows], after[rows] = _ranks(wide[rows]), _ranks(declared[rows])
     if not (moved := before != after).any():
         return
-    is_serious = not is_explained and int(rows.sum()) >= _ENOUGH_ROWS and _is_blurred(runs, name, rows)
+    is_serious = not is_explained and int(rows.sum()) >= _ENOUGH_ROWS and _is_blurred(pair, rows)
     if runs.guessed and not (is_serious and _steps(runs, name, declared[rows]).min() >= _COARSE):
         return
     most = int(np.argmax(np.abs(before - after)))

@@ -63,10 +63,14 @@ function marks(ctx, unit) {
   });
 }
 
+/** The fold or layer around a slot. @param {Context} ctx @param {number} slot */
+function barAt(ctx, slot) {
+  return ctx.get("outline").bars.find((/** @type {number[]} */ [from, length]) => slot >= from && slot < from + length);
+}
+
 /** @param {Context} ctx @param {number} slot */
 function describe(ctx, slot) {
-  const { bars: all, names } = ctx.get("outline");
-  const bar = all.find((/** @type {number[]} */ [start, length]) => slot >= start && slot < start + length);
+  const [bar, { names }] = [barAt(ctx, slot), ctx.get("outline")];
   return [...new Set([`op ${(slot + 1).toLocaleString("en")}`, bar?.[2][1], names[slot]])].filter(Boolean).join(" · ");
 }
 
@@ -96,7 +100,8 @@ export function createTimeline(ctx) {
   function move() {
     const { slot } = ctx.get("state");
     set(done, { width: (slot + 1) * unit() });
-    set(cursor, { hidden: slot < 0 });
+    // On a bar it lets the caption show through.
+    set(cursor, { hidden: slot < 0, "data-on-bar": Boolean(barAt(ctx, slot)) });
     cursor.style.transform = `translateX(${(slot + 0.5) * unit()}px) translateX(-50%)`;
     set(timeline, { "aria-valuenow": slot + 1, "aria-valuemax": ctx.get("outline").slots });
   }
