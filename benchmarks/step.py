@@ -23,7 +23,7 @@ bare.on_click(lambda _: setattr(bare, "description", str(int(bare.description) +
 display(bare, dbg)
 """
 
-# The clock stops after the frame that follows the change, and after any answer that the view still waits for.
+# The clock stops after the frame that shows the change. The kernel's confirmation may come later, untimed.
 _ROUND_TRIP = """async (selector) => {
     const [button, view] = [document.querySelector(selector), document.querySelector('.gvt')];
     const [target, watched] = view.contains(button)
@@ -38,27 +38,38 @@ _ROUND_TRIP = """async (selector) => {
     const answered = changed(target, watched);
     button.click();
     await answered;
-    while (view.hasAttribute('data-waiting')) await changed(view, { attributeFilter: ['data-waiting'] });
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-    return (performance.now() - start) / 1000;
+    const seconds = (performance.now() - start) / 1000;
+    while (view.hasAttribute('data-waiting')) await changed(view, { attributeFilter: ['data-waiting'] });
+    await new Promise((done) => setTimeout(done, 30));
+    return seconds;
 }"""
 
 
 def _rows(notebook: Notebook, title: str, opening: str, start: int) -> Iterable[Row]:
     notebook.show(_SHOW.format(opening=opening))
-    times: dict[str, list[list[float]]] = {"Step": [], "Back": []}
+    times: dict[tuple[str, bool], list[list[float]]] = {("Step", False): [], ("Back", False): [], ("Step", True): []}
     for _ in range(ROUNDS):
-        # A change of precision starts another run, so that each step evaluates its ops afresh.
-        notebook.python(f"dbg.reset(); dbg.precision = 'fp32'; dbg.precision = 'declared'; dbg.position = {start}")
-        notebook.python("dbg.selected = dbg.current; dbg.selected = None")
-        notebook.settle()
-        for name, pairs in times.items():
-            selectors = (f".gvt button[aria-label={name}]", ".jupyter-button")
-            pairs += [[notebook.page.evaluate(_ROUND_TRIP, each) for each in selectors] for _ in range(CLICKS)]
+        for (name, is_first), pairs in times.items():
+            if name == "Step":
+                _start_afresh(notebook, start)
+            for _ in range(CLICKS):
+                if is_first:
+                    notebook.python("dbg.pin()")  # Any change from Python outdates what was sent ahead.
+                selectors = (f".gvt button[aria-label={name}]", ".jupyter-button")
+                pairs.append([notebook.page.evaluate(_ROUND_TRIP, each) for each in selectors])
     notebook.python("dbg.close()")
-    for name, pairs in times.items():
+    for (name, is_first), pairs in times.items():
         ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-        yield Row(f"{name} to repaint, {title}", "a bare ipywidgets button", ours, theirs, TARGET)
+        work = f"{name} to repaint, {title}{', with nothing sent ahead' * is_first}"
+        yield Row(work, "a bare ipywidgets button", ours, theirs, TARGET)
+
+
+def _start_afresh(notebook: Notebook, start: int) -> None:
+    """A change of precision starts another run, so that no op past `start` has been evaluated."""
+    notebook.python(f"dbg.reset(); dbg.precision = 'fp32'; dbg.precision = 'declared'; dbg.position = {start}")
+    notebook.python("dbg.selected = dbg.current; dbg.selected = None")
+    notebook.settle()
 
 
 def measure() -> Iterable[Row]:

@@ -18,12 +18,14 @@ from ..engine.trace import Trace
 from . import assets
 from . import report as report
 from .controls import P, T
+from .lookahead import lookahead
 from .panels import Methods, cursor
 from .registry import COMMANDS, QUERIES, TRAITS
 from .session import Session, explain
 
 THEMES = ("auto", "light", "dark")
 LEAST_HEIGHT = 320
+_DRAWN = (*TRAITS, "scene", "state")
 
 _SETTERS: dict[str, Callable[[Session, Any], None]] = {
     "position": cursor.seek,
@@ -55,7 +57,7 @@ class Debugger(Methods, anywidget.AnyWidget):
         # JupyterLab delivers a view's messages on a thread of their own, even while a cell runs.
         self._lock = threading.RLock()
         self._esm, self._css = assets.module(assets.STATIC / "widget.js"), assets.stylesheet()
-        self.add_traits(**{f"_{name}": traitlets.Any().tag(sync=True) for name in (*TRAITS, "scene", "state")})
+        self.add_traits(**{f"_{name}": traitlets.Any().tag(sync=True) for name in _DRAWN})
         drawn = {f"_{name}": value for name, value in session.traits().items()}
         super().__init__(**drawn, **self._announced, **options)
         self.on_msg(self._receive)
@@ -73,7 +75,7 @@ class Debugger(Methods, anywidget.AnyWidget):
         """Remove every view, and let go of the program and its values."""
         super().close()
         self._open_session = None
-        self._trait_values.update({f"_{name}": None for name in (*TRAITS, "scene", "state")})
+        self._trait_values.update({f"_{name}": None for name in _DRAWN})
 
     def __repr__(self) -> str:
         if self._open_session is None:
@@ -177,6 +179,13 @@ class Debugger(Methods, anywidget.AnyWidget):
             if failure := _failure_of(self._announce):
                 session.error = f"One of your observers failed. {failure}"
                 self._paint()
+            _failure_of(self._look_ahead)
+
+    def _look_ahead(self) -> None:
+        """Only a shortcut: if it fails, the view waits for the real step, which reports the failure."""
+        shown = {name: getattr(self, f"_{name}") for name in _DRAWN}
+        if moves := lookahead(self._session, shown):
+            self.send({"ahead": moves, "rev": shown["state"]["rev"]})
 
     def _answer(self, kind: str, args: dict[str, Any]) -> dict[str, Any]:
         try:

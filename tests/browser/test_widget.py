@@ -57,6 +57,28 @@ def test_buttons_timeline_and_python_agree(notebook, show):
     expect(view.locator(".gvt-title")).to_have_text("sum")
 
 
+def test_a_step_shows_at_once_and_is_taken_back_while_the_kernel_does_not_confirm_it(notebook, show, tmp_path):
+    view = show("gt.debug(small_ranker(), many)")
+    button(view, "Step").click()
+    notebook.settle()
+    notebook.python(f"""
+def held_up(*message):
+    deadline = time.monotonic() + 30
+    while not __import__("os").path.exists({str(tmp_path / "go")!r}) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    dbg._receive(*message)
+dbg.on_msg(dbg._receive, remove=True)
+dbg.on_msg(held_up)
+""")
+    cursor = "(step) => { step.click(); return step.closest('.gvt').dataset.cursor }"
+    assert button(view, "Step").evaluate(cursor) == "2"
+    expect(view.get_by_role("alert")).to_contain_text("Waiting for the kernel")
+    at(view, 1)
+    (tmp_path / "go").touch()
+    at(view, 2)
+    assert notebook.value("dbg.position") == 2
+
+
 def test_the_keyboard_alone_is_enough_and_no_key_reaches_the_notebook(notebook, show):
     view = show(RANKER)
     view.focus()

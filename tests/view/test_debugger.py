@@ -1,7 +1,9 @@
 """The Debugger from Python, and its protocol. In `small_ranker`, score = 2a + (b > 1), in 8 steps."""
 
 import gc
+import json
 import weakref
+from unittest import mock
 from xml.etree import ElementTree
 
 import ipywidgets
@@ -196,3 +198,29 @@ def test_two_debuggers_of_one_program_are_independent(dbg):
     dbg.pin("b")
     dbg.run()
     assert (other.position, other.pins, other.breakpoints) == (0, (), ())
+
+
+def sent_ahead(dbg, name, /, **args):
+    with mock.patch.object(dbg, "send") as send:
+        command(dbg, name, **args)
+    return json.loads(json.dumps(send.call_args.args[0]["ahead"], allow_nan=False)) if send.called else {}
+
+
+def test_what_is_sent_ahead_is_what_the_move_then_shows():
+    dbg = gt.debug(gt.examples.ranker, gt.examples.ranker_candidates)
+    ahead = sent_ahead(dbg, "step")
+    for name in ["step"] * 40 + ["back"] * 20:
+        position, expected = dbg.position, ahead[name]
+        ahead = sent_ahead(dbg, name)
+        assert dbg.position != position
+        assert expected["state"] | {"ack": None} == state(dbg) | {"ack": None}
+        assert all(data == state(dbg, trait) for trait, data in expected.items() if trait != "state")
+
+
+def test_nothing_is_evaluated_ahead_before_the_first_step_or_if_it_is_large():
+    ops = ("a: fp32[1, 4] = abs(x=x)", "b: fp32[300, 400] = tile(x=a, reps=[300, 100])")
+    dbg = gt.debug(mil("x: fp32[1, 4]", *ops, out="b"))
+    assert sent_ahead(dbg, "select", name="a") == {}
+    assert dbg.trace.execution.record.steps == []
+    assert list(sent_ahead(dbg, "step")) == ["back"]
+    assert len(dbg.trace.execution.record.steps) == 1

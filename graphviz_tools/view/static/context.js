@@ -1,4 +1,5 @@
 // A view's connection to its session. Every rendered view has its own.
+import { createLookahead } from "./lookahead.js";
 
 /**
  * @typedef {object} Model What the view needs of anywidget's model. A report has a stand-in.
@@ -27,12 +28,13 @@
 
 const BUSY_AFTER_MS = 1200;
 
-/** @param {Model} model @param {HTMLElement} root @returns {{ctx: Context, close: () => void}} */
-export function createContext(model, root) {
+/** @param {Model} source @param {HTMLElement} root @returns {{ctx: Context, close: () => void}} */
+export function createContext(source, root) {
+  const model = createLookahead(source);
   const id = `gvt${Math.random().toString(36).slice(2, 10)}`;
   const events = new EventTarget();
   /** @type {(() => void)[]} */
-  const cleanups = [];
+  const cleanups = [model.close];
   /** @type {Map<number, (reply: any) => void>} */
   const waiting = new Map();
   let sent = 0;
@@ -47,6 +49,7 @@ export function createContext(model, root) {
 
   /** @param {string} status */
   function setKernel(status) {
+    if (status !== "ready") model.retract();
     if (status !== kernel) ctx.emit("kernel", (kernel = status));
   }
 
@@ -98,7 +101,10 @@ export function createContext(model, root) {
       listener(ctx.get(trait));
     },
     async command(name, args = {}) {
-      await send({ command: name, args });
+      const isNext = !waiting.size && kernel === "ready" && !Object.keys(args).length;
+      const answered = send({ command: name, args });
+      if (isNext && kernel === "ready") model.anticipate(name);
+      await answered;
       // Long work goes on in slices, so that Pause can get in between two.
       if (ctx.get("state").running && kernel !== "gone") keepRunning();
     },

@@ -99,9 +99,12 @@ export function breakable(name = "") {
   return name.split(/(?<=[_/])/).flatMap((part) => [part, el("wbr")]);
 }
 
+/** A number with commas between its thousands. */
+export const grouped = new Intl.NumberFormat("en").format;
+
 /** @param {number} count @param {string} noun */
 export function counted(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /**

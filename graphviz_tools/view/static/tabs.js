@@ -1,5 +1,5 @@
 // The inspector's and the drawer's tabs. As the view narrows, the inspector and then the graph join the drawer.
-import { el, fill, set, whenChanged } from "./dom.js";
+import { el, fill, grouped, set, whenChanged } from "./dom.js";
 import { available, tabs } from "./registry.js";
 
 /** @typedef {import("./context.js").Context} Context */
@@ -13,7 +13,7 @@ function createPage(ctx, tab) {
   const body = el("div", { class: "gvt-page", id, role: "tabpanel", tabindex: -1, "data-tab": tab.id });
   const tools = el("div", "gvt-tools");
   const label = whenChanged((/** @type {string} */ title, /** @type {number} */ count) => {
-    fill(handle, title, count > 0 && el("span", "gvt-badge", count.toLocaleString("en")));
+    fill(handle, title, count > 0 && el("span", "gvt-badge", grouped(count)));
     set(body, { "aria-label": title });
   });
   /** @type {import("./registry.js").Panel | undefined} */

@@ -1,6 +1,6 @@
 // The timeline: a tick for each op, a bar for each fold or layer, and marks above. A step moves two edges and no more.
 import { latestOnly } from "../context.js";
-import { counted, el, fill, icon, set, svg } from "../dom.js";
+import { counted, el, fill, grouped, icon, set, svg } from "../dom.js";
 
 /** @typedef {import("../context.js").Context} Context */
 /** @typedef {{start: number, length: number, title: string}} Stretch Of slots. */
@@ -71,7 +71,7 @@ function barAt(ctx, slot) {
 /** @param {Context} ctx @param {number} slot */
 function describe(ctx, slot) {
   const [bar, { names }] = [barAt(ctx, slot), ctx.get("outline")];
-  return [...new Set([`op ${(slot + 1).toLocaleString("en")}`, bar?.[2][1], names[slot]])].filter(Boolean).join(" · ");
+  return [...new Set([`op ${grouped(slot + 1)}`, bar?.[2][1], names[slot]])].filter(Boolean).join(" · ");
 }
 
 /** @param {Context} ctx */

@@ -1,6 +1,6 @@
 // The toolbar: moving the cursor, what is open, and the row, precision and search that all panels share.
 import { shortId } from "../cells.js";
-import { button, el, fill, icon, segmented, set, whenChanged } from "../dom.js";
+import { button, el, fill, grouped, icon, segmented, set, whenChanged } from "../dom.js";
 import { menuButton, picker } from "../popup.js";
 import { available, chips, menu } from "../registry.js";
 import { createBreakpoints } from "./breakpoints.js";
@@ -41,11 +41,11 @@ function createCount(ctx) {
   const [position, total] = [el("b"), el("span", "gvt-muted")];
   const count = el("div", { class: "gvt-count", title: "Ops evaluated" }, position, total);
   const showTotal = whenChanged((/** @type {number | null} */ steps) => {
-    fill(total, steps === null ? " so far" : ` of ${steps.toLocaleString("en")}`);
-    position.style.minWidth = `${(steps ?? 10).toLocaleString("en").length}ch`;
+    fill(total, steps === null ? " so far" : ` of ${grouped(steps)}`);
+    position.style.minWidth = `${grouped(steps ?? 10).length}ch`;
   });
   ctx.watch("state", (state) => {
-    position.textContent = state.position.toLocaleString("en");
+    position.textContent = grouped(state.position);
     showTotal(state.total);
   });
   return count;

@@ -1,6 +1,6 @@
 // The Compare tab: where the run first differs from another, the error of each op, and the remedy.
 import { asker } from "../context.js";
-import { breakable, button, counted, el, fill, link, segmented, set, whenChanged } from "../dom.js";
+import { breakable, button, counted, el, fill, grouped, link, segmented, set, whenChanged } from "../dom.js";
 import { tabs } from "../registry.js";
 import { refill } from "./fields.js";
 
@@ -77,7 +77,7 @@ function create(body, ctx, tools) {
       everything = !everything;
       update();
     });
-    const remarks = [result.more > 0 && `${result.more.toLocaleString("en")} more: see dbg.compare().table.`];
+    const remarks = [result.more > 0 && `${grouped(result.more)} more: see dbg.compare().table.`];
     return el(
       "div",
       "gvt-section",

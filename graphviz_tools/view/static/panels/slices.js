@@ -1,6 +1,6 @@
 // Choosing a plane of a tensor of any rank, and a page of that plane as a table.
 import { cellText } from "../cells.js";
-import { button, el, fill, icon, whenChanged } from "../dom.js";
+import { button, el, fill, grouped, icon, whenChanged } from "../dom.js";
 
 /** @typedef {ReturnType<typeof createSlice>} Slice */
 
@@ -82,7 +82,7 @@ function pager(page, side, slice) {
   };
   const buttons =
     slice && el("span", "gvt-group gvt-end", turn(first - page.step[side], "left"), turn(last + 1, "right"));
-  return el("div", "gvt-row gvt-muted", `${name} ${first}–${last} of ${size.toLocaleString("en")}`, buttons);
+  return el("div", "gvt-row gvt-muted", `${name} ${first}–${last} of ${grouped(size)}`, buttons);
 }
 
 /** @param {HTMLElement} host @param {any} page @param {Slice | null} slice Null if no other page can be had. */

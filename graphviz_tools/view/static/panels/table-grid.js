@@ -1,6 +1,6 @@
 // The sub-score table's elements. A step replaces only the cells that it changes, and measures nothing.
 import { cellText, shortId } from "../cells.js";
-import { breakable, button, el, icon, keep, set } from "../dom.js";
+import { breakable, button, el, grouped, icon, keep, set } from "../dom.js";
 
 /** @typedef {import("../context.js").Context} Context */
 /** @typedef {[text: string, barEnd: number | null, note: string | null] | null} Cell */
@@ -42,7 +42,7 @@ function heading(ctx, column, order, sortBy) {
   const props = { class: "gvt-table-label", title: `Sort by ${label}` };
   const sorter = button(el("span", {}, breakable(label), arrow), () => sortBy(column), props);
   const note = changed
-    ? el("span", "gvt-warning", `▲ ${changed.toLocaleString("en")} ${changed > 1 ? "differ" : "differs"}`)
+    ? el("span", "gvt-warning", `▲ ${grouped(changed)} ${changed > 1 ? "differ" : "differs"}`)
     : null;
   return el(
     "th",

@@ -1,5 +1,5 @@
 // The sub-score table: a row for each candidate, filling in as the cursor passes each column's op.
-import { counted, el, fill, set, whenChanged } from "../dom.js";
+import { counted, el, fill, grouped, set, whenChanged } from "../dom.js";
 import { actions, keys, tabs } from "../registry.js";
 import { createScrolling } from "../scrolling.js";
 import { createGrid, ROW_HEIGHT } from "./table-grid.js";
@@ -69,10 +69,7 @@ function create(body, ctx, tools) {
   const subjectColumn = () =>
     shown.columns.findIndex((/** @type {any} */ each) => each.name === ctx.get("state").subject);
   const showCount = whenChanged((/** @type {number} */ kept, /** @type {number} */ total) =>
-    fill(
-      grid.count,
-      kept === total ? counted(total, "row") : `${kept.toLocaleString("en")} of ${counted(total, "row")}`,
-    ),
+    fill(grid.count, kept === total ? counted(total, "row") : `${grouped(kept)} of ${counted(total, "row")}`),
   );
   const followColumn = whenChanged((/** @type {number} */ index, /** @type {number} */ room) =>
     scrolling.scrollAcross((left) => grid.scrollFor(index, left, room)),

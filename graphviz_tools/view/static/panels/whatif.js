@@ -1,7 +1,7 @@
 // The What if tab: the edits and their effect, then the cells that can be edited or swept. Also the toolbar's chip.
 import { cellText } from "../cells.js";
 import { asker } from "../context.js";
-import { breakable, button, counted, el, fill, link, set, svg, whenChanged } from "../dom.js";
+import { breakable, button, counted, el, fill, grouped, link, set, svg, whenChanged } from "../dom.js";
 import { actions, chips, keys, tabs } from "../registry.js";
 import { cellChooser, fieldInput, questionKey, refill, undoButton, whenNew } from "./fields.js";
 import { createSweep } from "./sweep.js";
@@ -134,8 +134,7 @@ function create(body, ctx) {
     const { effects, subject, inputs, moreInputs, constants } = found;
     const { rowName } = ctx.get("state");
     const hint = el("p", "gvt-muted", "Type over a number, or sweep it. Your inputs and the program stay as they are.");
-    const more =
-      moreInputs > 0 && `Select an input to edit any of its other cells (${moreInputs.toLocaleString("en")}).`;
+    const more = moreInputs > 0 && `Select an input to edit any of its other cells (${grouped(moreInputs)}).`;
     const ofInputs = fieldSection("input", rowName ? `Inputs of ${rowName}` : "Inputs", inputs, more);
     const ofSubject = subject && [
       subjectSection(subject),

@@ -1,7 +1,7 @@
 // The Why tab: the answer first, then the formula, the values on the way, what went wrong, and what to do next.
 import { cellText } from "../cells.js";
 import { asker, latestOnly } from "../context.js";
-import { breakable, button, counted, el, fill, icon, link, set, whenChanged } from "../dom.js";
+import { breakable, button, counted, el, fill, grouped, icon, link, set, whenChanged } from "../dom.js";
 import { picker } from "../popup.js";
 import { actions, keys, tabs } from "../registry.js";
 import { termBars, waterfall } from "./bars.js";
@@ -98,7 +98,7 @@ function troubles(ctx, { faults, findings, differing, keep, subject }, strip) {
       !at && differing.length > 0 && el("p", {}, "The result differs from fp32 in ", el("b", {}, share), "."),
       !at && strip,
     );
-  const share = `${differing.length.toLocaleString("en")} of ${counted(ctx.get("outline").rows, "row")}`;
+  const share = `${grouped(differing.length)} of ${counted(ctx.get("outline").rows, "row")}`;
   const [first] = faults;
   const go = async () => {
     await ctx.command("seek", { position: first.position });
