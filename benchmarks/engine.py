@@ -50,8 +50,9 @@ def growth() -> Iterator[Row]:
         ("100,000 rows", "10,000", lambda: gt.run(ranker, many), lambda: gt.run(ranker, few)),
     ]
     for size, tenth, large, small in cases:
+        times = side_by_side(large, small)
         peak = peak_mb(large)
-        yield Row(f"run {size}", f"ours at {tenth}", *side_by_side(large, small), 12, peak_mb=peak)
+        yield Row(f"run {size}", f"ours at {tenth}", *times, 12, peak_mb=peak)
         yield Row(f"memory to run {size}", f"ours at {tenth}", peak, peak_mb(small), 12, "MB", peak)
 
 

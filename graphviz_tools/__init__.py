@@ -10,7 +10,6 @@ from .core.findings import Finding
 from .core.limits import limits
 from .core.loading import load, loads
 from .core.program import Program
-from .engine.trace import Trace, run
 
 if TYPE_CHECKING:
     from . import examples
@@ -23,18 +22,21 @@ if TYPE_CHECKING:
     from .analysis.terms import score_terms
     from .analysis.traffic import scan
     from .analysis.why import why
+    from .engine.trace import Trace, run
     from .view import plot
     from .view.debugger import debug
     from .view.export import export
 
-# Imported on first use, so that opening a model waits for neither pandas, matplotlib nor Jupyter.
+# Imported on first use, so that opening a model waits for neither the interpreter, pandas, matplotlib nor Jupyter.
 _LAZY = {
+    "Trace": ".engine.trace",
     "audit": ".analysis.audit",
     "compare": ".analysis.compare",
     "debug": ".view.debugger",
     "export": ".view.export",
     "formula": ".analysis.formulas",
     "remedy": ".analysis.remedy",
+    "run": ".engine.trace",
     "scan": ".analysis.traffic",
     "score_terms": ".analysis.terms",
     "scores": ".analysis.scores",
@@ -76,7 +78,8 @@ def __getattr__(name: str) -> Any:
     if name in _LAZY_MODULES:
         return importlib.import_module(_LAZY_MODULES[name], __name__)
     if name in _LAZY:
-        return getattr(importlib.import_module(_LAZY[name], __name__), name)
+        globals()[name] = getattr(importlib.import_module(_LAZY[name], __name__), name)
+        return globals()[name]
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -1,7 +1,7 @@
 """Between fp32 and fp16 by whole-array bit arithmetic, giving the same bits as `astype`.
 
 `astype` converts a cell at a time, with branches that zeros and subnormals keep mispredicting. Here a few vector passes
-run over blocks that stay in the processor's cache, and only a block that overflows fp16 is left to `astype`.
+run over blocks that stay in the processor's cache, and only NaNs are left to `astype`.
 """
 
 from collections.abc import Callable
@@ -17,6 +17,7 @@ FEW_CELLS = 16384
 _BLOCK_CELLS = 49152
 # The fp32 exponent fields of the least normal fp16, 2**-14, and of the greatest, 2**15.
 _LEAST, _GREATEST = 113, 142
+_OVERFLOWING = np.float32(65535)
 # NumPy has vector code for the maximum of two arrays, but not of an array and a number.
 _ALL_LEAST = np.full(_BLOCK_CELLS, _LEAST, np.uint32).view(np.uint8)
 _WIDENED = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
@@ -50,7 +51,10 @@ def _round_block(cells: Array, result: Array) -> None:
     # The exponent now has a byte to itself, and the sign has the next.
     fields = large.view(np.uint8)
     if np.maximum.reduce(fields) > _GREATEST:
-        result[...] = cells
+        # What is larger still gives the same inf. `fmin` passes over NaN.
+        _round_block(np.fmax(np.fmin(cells, _OVERFLOWING), -_OVERFLOWING), result)
+        nans = np.flatnonzero(cells != cells)
+        result[nans] = cells[nans]
         return
     np.maximum(fields, _ALL_LEAST[: len(fields)], out=fields)
     large *= (1 << 23) + (1 << 10)

@@ -21,6 +21,9 @@ from ..differences import numbers
 ASSUMED_SCALE = 0.1
 _FEW_CELLS = 8
 
+_KEPT_PAIRS = 16
+"""The latest values that were read stay widened."""
+
 
 class Pair(NamedTuple):
     declared: Array
@@ -35,6 +38,7 @@ class Runs:
         self.evaluations = 0
         """How many times an op was run again, or its cells followed, to see what it did."""
         self._typical = typical
+        self._pairs: dict[Place | None, Pair | None] = {}
         self._scales: dict[str, tuple[float, int]] = {}
 
     @cached_property
@@ -56,6 +60,13 @@ class Runs:
 
     def pair(self, place: Place | None) -> Pair | None:
         """A value in both runs; None if it holds no numbers. What fp32 did not compute counts as alike."""
+        if place not in self._pairs:
+            if len(self._pairs) >= _KEPT_PAIRS:
+                del self._pairs[next(iter(self._pairs))]
+            self._pairs[place] = self._read_pair(place)
+        return self._pairs[place]
+
+    def _read_pair(self, place: Place | None) -> Pair | None:
         if place is None or (declared := _read(self.declared, *place)) is None:
             return None
         position = self.wide_position(place[1])

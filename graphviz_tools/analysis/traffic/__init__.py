@@ -8,6 +8,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -76,10 +77,19 @@ def _pieces(table: Any, group: str | None, rows: int) -> Iterator[pd.DataFrame]:
             table = table.iloc[pd.factorize(table[group])[0].argsort(kind="stable")]
         chunks = (table.iloc[start : start + rows] for start in range(0, len(table), rows))
     elif isinstance(table, str | os.PathLike):
-        chunks = _numbered(table_chunks(Path(table), rows))
+        chunks = _read_ahead(_numbered(table_chunks(Path(table), rows)))
     else:
         raise InputError(f"gt.scan takes a CSV or Parquet file or a DataFrame, not {type(table).__name__}.")
     return chunks if group is None else whole_groups(chunks, group)
+
+
+def _read_ahead(chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """Arrow parses the next chunk on another core while this one is scored."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = reader.submit(next, chunks, None)
+            yield chunk
 
 
 def _numbered(chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
