@@ -38,7 +38,7 @@ def overhead() -> Iterator[Row]:
     )
     peak, peer = peak_mb(lambda: gt.run(program, inputs)), "the same NumPy calls in a loop"
     yield Row("run a chain of 10,000 ops on 16×16 cells", peer, again, theirs, 5, peak_mb=peak)
-    yield Row("the same, a program's first run", peer, first, theirs, None, peak_mb=peak)
+    yield Row("the same, a program's first run", peer, first, theirs, 5, peak_mb=peak)
 
 
 def growth() -> Iterator[Row]:

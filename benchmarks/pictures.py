@@ -1,5 +1,6 @@
 """From a file to the first picture, in JupyterLab and in Netron; panning and zooming; layout; memory."""
 
+import contextlib
 import re
 import statistics
 import tempfile
@@ -76,7 +77,8 @@ def _first_picture(notebook: Notebook, path: Path) -> float:
 
 def _against_netron(notebook: Notebook, path: Path, work: str) -> Row:
     ours = _first_picture(notebook, path)
-    theirs, is_drawn = _netron_picture(notebook.page.context.browser, path)
+    with contextlib.redirect_stdout(None):
+        theirs, is_drawn = _netron_picture(notebook.page.context.browser, path)
     return Row(work, "Netron" if is_drawn else "Netron, stopped before it had drawn", ours, theirs, 1 / 3)
 
 
@@ -122,7 +124,7 @@ def _layout(what: str, small: Path, large: Path) -> Row:
         model.scene()
 
     few, many = gt.load(small), gt.load(large)
-    usual, tenfold = side_by_side(lambda: lay_out(few), lambda: lay_out(many), repeats=1)
+    usual, tenfold = side_by_side(lambda: lay_out(few), lambda: lay_out(many), repeats=3)
     ops = len(many.ops) - len(many.constants)
     return Row(f"layout of {what}, {ops:,} ops with every box open", "ours at a tenth", tenfold, usual, 12)
 

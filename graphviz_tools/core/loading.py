@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from .collector import collector_paused
 from .dialect import Dialect
 from .errors import LoadError
 from .labels import SubScores
@@ -74,6 +75,7 @@ def loads(
     return _read(Source(content=content), dialect, function).choose(sub_scores, score)
 
 
+@collector_paused()
 def _read(source: Source, dialect: str | None, function: str | None) -> Program:
     try:
         if source.is_blank:

@@ -9,6 +9,7 @@ from typing import Any, Concatenate
 import anywidget
 import traitlets
 
+from ..core.collector import collector_paused
 from ..core.errors import InputError
 from ..core.labels import SubScores
 from ..core.loading import load
@@ -203,6 +204,7 @@ def _failure_of(work: Callable[[], Any]) -> str:
     return ""
 
 
+@collector_paused()
 def debug(
     program: Any,
     inputs: Any = None,

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ...analysis.grouping import Group, Outline
+from ...core.collector import collector_paused
 from ...core.errors import InputError
 from ...core.findings import Finding
 from ...core.ops import Op
@@ -55,6 +56,7 @@ class GraphModel:
         """Counted, so that a view pans to a value even if it was already selected."""
         self._run: object = None
 
+    @collector_paused()
     def scene(self) -> dict[str, Any]:
         scene = self._paint.scene
         return {
