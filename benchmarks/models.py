@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.mil.packages import Package
+from tests.mil.packages import Package, array_feature
 
 OPS_IN_LAYER = 25
 _HEADS = 4
@@ -19,8 +19,9 @@ def transformer(
     zeros that take no room on disk.
     """
     writer = _Encoder(tokens, width, hollow)
-    hidden = writer.package.input("hidden", "fp16", writer.shape)
-    mask = writer.package.input("mask", "fp16", (1, 1, 1, tokens)) if shared_mask else None
+    hidden = writer.package.input("hidden", "fp16", writer.shape, array_feature(writer.shape))
+    row = (1, 1, 1, tokens)
+    mask = writer.package.input("mask", "fp16", row, array_feature(row)) if shared_mask else None
     for index in range(ops // OPS_IN_LAYER):
         hidden = writer.layer(f"encoder_layer_{index}", hidden, mask)
     return writer.package.save(path, [hidden])

@@ -1,6 +1,5 @@
 """From a file to the first picture, in JupyterLab and in Netron; panning and zooming; layout; memory."""
 
-import contextlib
 import re
 import statistics
 import tempfile
@@ -21,7 +20,7 @@ from tests.mil.packages import MODEL, WEIGHTS
 from .harness import Row, in_fresh_process, side_by_side
 from .models import OPS_IN_LAYER, tangle, transformer
 
-_NETRON_SECONDS = 25
+_NETRON_SECONDS = 45
 _FRAMES = 180
 
 # Gives the seconds from the start of a cell's run until a frame with boxes in it has been painted.
@@ -52,15 +51,18 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         small, usual, large = (transformer(folder / f"{ops}.mlpackage", ops) for ops in (2000, 5000, 20_000))
+        tiny = transformer(folder / "500.mlpackage", 500)
         masked = transformer(folder / "masked.mlpackage", 5000, shared_mask=True)
         with open_notebook() as notebook:
             _first_picture(notebook, small)
+            if not _netron_picture(notebook.page.context.browser, tiny)[1]:
+                raise RuntimeError("Netron did not draw even a small model, so its clock cannot be trusted.")
             yield _against_netron(notebook, usual, "file to first picture, 5,000 ops")
             yield _against_netron(notebook, masked, "the same, with one mask feeding every layer")
             few, many = (_first_picture(notebook, path) for path in (small, large))
             yield Row("file to first picture, 20,000 ops", "ours at 2,000", many, few, 12)
             yield from _frames(notebook)
-        yield _layout("a transformer", transformer(folder / "500.mlpackage", 500), usual)
+        yield _layout("a transformer", tiny, usual)
         yield _layout("an irregular graph", *(tangle(folder / f"tangle{ops}.mlpackage", ops) for ops in (300, 3000)))
         yield _memory(folder / "heavy.mlpackage")
 
@@ -77,8 +79,7 @@ def _first_picture(notebook: Notebook, path: Path) -> float:
 
 def _against_netron(notebook: Notebook, path: Path, work: str) -> Row:
     ours = _first_picture(notebook, path)
-    with contextlib.redirect_stdout(None):
-        theirs, is_drawn = _netron_picture(notebook.page.context.browser, path)
+    theirs, is_drawn = _netron_picture(notebook.page.context.browser, path)
     return Row(work, "Netron" if is_drawn else "Netron, stopped before it had drawn", ours, theirs, 1 / 3)
 
 
@@ -97,6 +98,8 @@ def _netron_picture(browser: Browser, path: Path) -> tuple[float, bool]:
         try:
             page.locator("body.default g.node").first.wait_for(state="attached", timeout=_NETRON_SECONDS * 1000)
         except BrowserTimeoutError:
+            if (notice := page.locator("#message-text").inner_text()) and "large graph" not in notice:
+                raise RuntimeError(f"Netron refused {path.name}: {notice}") from None
             return _NETRON_SECONDS, False
         return time.perf_counter() - start, True
     finally:
