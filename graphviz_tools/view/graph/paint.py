@@ -66,7 +66,6 @@ class Paint:
                 "litOps": sum(node in self._program.ops and node in self.box_of for node in overlay.lit or ()),
                 "heat": self._boxes({node: round(float(heat), 2) for node, heat in hottest_last if heat > 0}),
                 "notes": self._boxes(overlay.notes),
-                "changed": list(self._boxes(dict.fromkeys(overlay.changed))),
             }
             self._overlay = overlay, painted
         return self._overlay[1]

@@ -103,5 +103,3 @@ class Overlay:
     """From 0 to 1, such as the size of an error."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """A few words on a box's lower edge."""
-    changed: Set[str] = frozenset()
-    """Values that an edit has changed."""

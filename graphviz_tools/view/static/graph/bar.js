@@ -67,7 +67,7 @@ function createLegend() {
     [icon("stop"), "breakpoint"],
     [icon("warning"), "inf, or a warning"],
     [icon("error"), "NaN, or an error"],
-    [el("span", {}, "Δ"), "changed by an edit"],
+    [el("span", {}, "was"), "its value before an edit"],
     [el("span", {}, "‹8›"), "a constant's shape"],
   ];
   const list = el("div", "gvt-legend-list", entries);

@@ -83,13 +83,12 @@ function heading(box, look) {
 function trimmings(box, look, isLive) {
   const canBreak = look.breaks || (isLive && box.kind !== "input");
   const title = look.breaks ? "Remove the breakpoint (B)" : "Break here (B)";
-  const note = [look.changed && "Δ", look.note].filter(Boolean).join(" ");
   return [
     box.stub && el("span", "gvt-box-stub", box.stub),
     look.heat > 0 && el("span", "gvt-box-gauge"),
     look.mark && el("span", "gvt-box-mark", markOf(look.mark[0])),
     look.tag && el("span", "gvt-box-tag", look.tag),
-    note && el("span", "gvt-box-note", note),
+    look.note && el("span", "gvt-box-note", look.note),
     canBreak &&
       el("span", { class: "gvt-box-break", "data-act": "break", "data-set": look.breaks, title }, icon("stop")),
   ];

@@ -22,7 +22,6 @@
  * @property {[kind: string, message: string] | undefined} mark The worst finding in it.
  * @property {boolean | undefined} lit Undefined while no path is lit.
  * @property {number} heat
- * @property {boolean} changed
  * @property {string | undefined} note
  * @property {Label} label
  */
@@ -36,7 +35,7 @@ export function readLooks(paint, labels) {
   const [ran, marks, heat, notes] = [paint.ran, paint.marks, overlay?.heat, overlay?.notes].map(
     (each) => new Map(Object.entries(each ?? {})),
   );
-  const [breakpoints, changed] = [new Set(paint.breakpoints), new Set(overlay?.changed)];
+  const breakpoints = new Set(paint.breakpoints);
   const lit = overlay?.lit ? new Set(overlay.lit) : undefined;
 
   /** @param {Box} box @returns {Look["status"]} */
@@ -63,7 +62,6 @@ export function readLooks(paint, labels) {
         mark: marks.get(box.id),
         lit: box.open ? undefined : lit?.has(box.id),
         heat: heat.get(box.id) ?? 0,
-        changed: changed.has(box.id),
         note: notes.get(box.id) ?? label.note,
         label,
       };
