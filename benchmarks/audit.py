@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import graphviz_tools as gt
 
-from .harness import Row
-from .why import growth, network, ranker
+from .harness import Row, growth
+from .why import network, ranker
 
 
 def measure() -> Iterator[Row]:

@@ -7,7 +7,7 @@ import numpy as np
 import graphviz_tools as gt
 from tests.programs import mil
 
-from .harness import Row, peak_mb, side_by_side
+from .harness import Row, growth, peak_mb, side_by_side
 
 CYCLE = [("add", np.add), ("mul", np.multiply), ("sub", np.subtract), ("maximum", np.maximum)]
 
@@ -41,7 +41,7 @@ def overhead() -> Iterator[Row]:
     yield Row("the same, a program's first run", peer, first, theirs, 5, peak_mb=peak)
 
 
-def growth() -> Iterator[Row]:
+def scaling() -> Iterator[Row]:
     long, short = chain(20_000, "16, 16"), chain(2_000, "16, 16")
     ranker = gt.load(gt.examples.ranker)
     many, few = (np.random.default_rng(0).random((rows, 10), np.float32) for rows in (100_000, 10_000))
@@ -50,10 +50,7 @@ def growth() -> Iterator[Row]:
         ("100,000 rows", "10,000", lambda: gt.run(ranker, many), lambda: gt.run(ranker, few)),
     ]
     for size, tenth, large, small in cases:
-        times = side_by_side(large, small)
-        peak = peak_mb(large)
-        yield Row(f"run {size}", f"ours at {tenth}", *times, 12, peak_mb=peak)
-        yield Row(f"memory to run {size}", f"ours at {tenth}", peak, peak_mb(small), 12, "MB", peak)
+        yield from growth(f"run {size}", tenth, large, small, repeats=7)
 
 
 def budget() -> Iterator[Row]:
@@ -72,5 +69,5 @@ def budget() -> Iterator[Row]:
 
 def measure() -> Iterator[Row]:
     yield from overhead()
-    yield from growth()
+    yield from scaling()
     yield from budget()

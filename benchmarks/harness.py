@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,6 +57,16 @@ def peak_mb(work: Callable[[], Any]) -> float:
         return tracemalloc.get_traced_memory()[1] / 2**20
     finally:
         tracemalloc.stop()
+
+
+def growth(
+    work: str, tenth: str, large: Callable[[], object], small: Callable[[], object], repeats: int = 3
+) -> Iterator[Row]:
+    """Time and memory beside those of the same work at a tenth of the size."""
+    times = side_by_side(large, small, repeats=repeats)
+    peak = peak_mb(large)
+    yield Row(work, f"ours at {tenth}", *times, 12, peak_mb=peak)
+    yield Row(f"memory to {work}", f"ours at {tenth}", peak, peak_mb(small), 12, "MB", peak)
 
 
 _REPORT = """

@@ -2,7 +2,7 @@
 
 import functools
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ import graphviz_tools as gt
 from graphviz_tools.engine.settings import Settings
 from graphviz_tools.tables import sample_inputs
 
-from .harness import Row, peak_mb, side_by_side
+from .harness import Row, growth, side_by_side
 from .models import transformer
 
 SCALES = np.array([1, 0.4, 5, 9000, 300, 0.5, 400, 9, 900, 0.2], np.float32)
@@ -31,13 +31,6 @@ def network(ops: int) -> gt.Trace:
 
 def ranker(rows: int) -> gt.Trace:
     return gt.run(gt.load(gt.examples.ranker), np.random.default_rng(0).random((rows, 10), np.float32) * SCALES)
-
-
-def growth(work: str, tenth: str, large: Callable[[], object], small: Callable[[], object]) -> Iterator[Row]:
-    times = side_by_side(large, small, repeats=3)
-    peak = peak_mb(large)
-    yield Row(work, f"ours at {tenth}", *times, 12, peak_mb=peak)
-    yield Row(f"memory to {work}", f"ours at {tenth}", peak, peak_mb(small), 12, "MB", peak)
 
 
 def edit_against_run(trace: gt.Trace) -> Row:
