@@ -370,6 +370,6 @@ class Program:
         return html_table(title, rows)
 
 
-def require_program(given: object) -> None:
+def require_program(given: object, opening: str = "Expected") -> None:
     if not isinstance(given, Program):
-        raise InputError(f"Expected a Program, not {type(given).__name__}. Open the model with gt.load first.")
+        raise InputError(f"{opening} a Program, not {type(given).__name__}. Open the model with gt.load first.")

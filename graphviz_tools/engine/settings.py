@@ -1,7 +1,7 @@
 """How a program is run."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,10 @@ class Settings:
         checked = {name: read_override(program, name, value) for name, value in named.items()}
         kept = frozenset(map(program.node, [keep_fp32] if isinstance(keep_fp32, str) else keep_fp32))
         return cls(precision, checked, kept, int(seed))
+
+    def overriding(self, overrides: Mapping[str, Override]) -> "Settings":
+        """With these overrides too. Each takes the place of an earlier one of the same value."""
+        return replace(self, overrides={**self.overrides, **overrides})
 
     def dtype(self, program: Program, name: str) -> np.dtype[Any]:
         """The type in which this run holds a value."""

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from ...core.errors import InputError
 from ...core.findings import Finding, Findings, brief
 from ...core.inputs import Inputs
-from ...core.program import Program
+from ...core.program import Program, require_program
 from ...engine.execution import Execution
 from ...engine.overrides import read_override
 from ...engine.settings import Settings
@@ -49,8 +48,7 @@ def audit(program: Program, inputs: Any = None, ranges: Mapping[Any, Any] | None
     With no inputs it searches for some that show faults, and each finding has one as its `witness`. `ranges` bounds
     that search with (low, high) for an input's name, a feature's name or (input, column). With both, it does both.
     """
-    if not isinstance(program, Program):
-        raise InputError(f"gt.audit takes a Program, not {type(program).__name__}. Open the model with gt.load first.")
+    require_program(program, "gt.audit takes")
     # A test case may bring inputs of its own.
     own = program.dialect.read_inputs(program, None) if inputs is None else inputs
     given = None if own is None else read_inputs(program, own)
@@ -77,7 +75,7 @@ def audit_steps(program: Program, inputs: Inputs | None, space: Space | None, se
             break
         overrides |= offered
         finite = {name: read_override(program, name, value) for name, value in overrides.items()}
-        later = dataclasses.replace(settings, overrides={**settings.overrides, **finite})
+        later = settings.overriding(finite)
         found, _ = yield from within(0.7 + count / 10, 0.8 + count / 10, _one_pass(program, inputs, space, later))
         findings += _hidden_before(program, found, findings, overrides)
     return Audit(map(program.placed, findings), runs)

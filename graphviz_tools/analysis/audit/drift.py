@@ -1,6 +1,5 @@
 """Errors that are small beside a value, but not beside what tells candidates apart: lost terms and changed ranks."""
 
-import dataclasses
 import itertools
 from collections.abc import Iterator
 
@@ -108,7 +107,7 @@ def _blurs_alone(runs: Runs, op: Op, finding: Finding) -> bool:
     """Whether the sum's rounding does it in an fp32 run too. A mask swallows terms, but only those that it removes."""
     settings = runs.wide.execution.settings
     rounded = Override(round_to(runs.wide.peek(op.name), runs.dtype(op.name)))
-    trial = runs.wide.rerun(dataclasses.replace(settings, overrides={**settings.overrides, op.name: rounded}))
+    trial = runs.wide.rerun(settings.overriding({op.name: rounded}))
     rows = np.isin(np.arange(runs.inputs.rows or 0), finding.rows) if finding.rows else None
     for name in finding.affects:
         alone, wide = numbers(trial.peek(name)), numbers(runs.wide.peek(name))

@@ -172,7 +172,7 @@ def _swallowed_nans(runs: Runs) -> list[Hit]:
 def _changed_by(runs: Runs, name: str, value: Array) -> tuple[tuple[str, ...], Array | None]:
     """The sub-scores and outputs, and the rows, that change when a value is replaced."""
     settings = runs.declared.execution.settings
-    trial = runs.declared.rerun(dataclasses.replace(settings, overrides={**settings.overrides, name: Override(value)}))
+    trial = runs.declared.rerun(settings.overriding({name: Override(value)}))
     changes = {}
     for watched in runs.program.affects(name):
         before, after = runs.pair(runs.place(watched)), trial.peek(watched)

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...core.errors import InputError
 from ...core.inputs import Inputs
-from ...core.program import Program
+from ...core.program import Program, require_program
 from ...engine.settings import Settings
 from ...tables import inputs_or_samples
 from ..progress import Work, finish
@@ -24,8 +24,7 @@ def remedy(
 
     The tolerance is as in `gt.compare`. `runs` is the most runs to try. With no inputs it uses random samples.
     """
-    if not isinstance(program, Program):
-        raise InputError(f"gt.remedy takes a Program, not {type(program).__name__}. Open the model with gt.load first.")
+    require_program(program, "gt.remedy takes")
     given = inputs_or_samples(program, inputs)
     return finish(remedy_steps(program, given, Settings(), rtol, atol, runs))
 

@@ -74,7 +74,7 @@ class Search:
         program = self._program
         self._needed = list(dict.fromkeys(op.name for name in overrides for _, op in uses(program, name)))
         finite = {name: read_override(program, name, value) for name, value in overrides.items()}
-        self._settings = dataclasses.replace(self._settings, overrides={**self._settings.overrides, **finite})
+        self._settings = self._settings.overriding(finite)
         self._wide = yield from self._run(dataclasses.replace(self._settings, precision="fp32"), self._wide)
 
     def _errors(self, kept: Sequence[str]) -> Work[dict[str, Measure]]:

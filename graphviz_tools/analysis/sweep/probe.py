@@ -1,6 +1,5 @@
 """Evaluating one candidate with many values of one feature."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -56,8 +55,7 @@ class Probe:
         return shape_of(self._trace.peek(name))[:1] == (self._rows,)
 
     def _run(self, overrides: dict[str, Override]) -> Trace:
-        settings = self._trace.execution.settings
-        return self._trace.rerun(dataclasses.replace(settings, overrides={**settings.overrides, **overrides}))
+        return self._trace.rerun(self._trace.execution.settings.overriding(overrides))
 
     def _alone(self, x: Any) -> tuple[Array, Array]:
         """The watched cells and the rank, and the scores of the other candidates."""
