@@ -20,10 +20,10 @@ def lookahead(session: Session, shown: dict[str, Any]) -> dict[str, dict[str, An
 
     Nothing is evaluated before the user has begun to step, nor anything large. Branches and loops hide what comes next.
     """
-    here, ops = session.stepper.position, session.part(Slots).ops
+    here = session.stepper.position
     if not here or session.program.owners or session.job or session.error:
         return {}
-    passes = session.stepper.passes
+    ops, passes = session.part(Slots).ops, session.stepper.passes
     onward = next((at + 1 for at in range(here, min(here + _MOST_OPS, len(ops))) if not passes(ops[at])), None)
     back = next((at for at in range(here - 1, 0, -1) if not passes(ops[at - 1])), 0)
     moves = {"back": (back, ops[back - 1 : back]), "step": (onward, ops[here:onward] if onward else [])}
@@ -46,7 +46,7 @@ def _are_small(session: Session, ops: Sequence[Op]) -> bool:
     """A size that the types leave free is taken to be the largest that an input has."""
     shapes = [np.shape(value) for value in session.inputs.values()]
     free = max((size for shape in shapes for size in shape), default=1)
-    types = [*(session.program.type_of(each) for op in ops for _, each in operands(op))]
+    types = [session.program.type_of(each) for op in ops for _, each in operands(op)]
     types += [type_ for op in ops for type_ in op.types]
     shapes += [tuple(free if size is None else size for size in type_.shape or ()) for type_ in types]
     return all(math.prod(shape) <= QUICK_CELLS for shape in shapes)

@@ -134,7 +134,7 @@ def _own_caption(call: Call, cell: Cell) -> str:
         return ""
     describe = call.program.dialect.describe
     caption = describe(call, cell.at[0] if cell.at else 0).caption
-    return "" if caption == describe(call.program.site(call.op)).caption else caption
+    return "" if not caption or caption == describe(call.program.site(call.op)).caption else caption
 
 
 def _narrowed(at: Any) -> Any:

@@ -126,6 +126,11 @@ def _share_done(session: Session) -> float | None:
     return session.stepper.position / total if total else None
 
 
+def _row_name(session: Session) -> str:
+    ids = session.inputs.ids or ()
+    return str(ids[session.row]) if session.row < len(ids) else ""
+
+
 class Stepping(Controls):
     def step(self, over: bool = False) -> None:
         """Evaluate the next op. With `over`, pass a closed fold in one go."""
@@ -161,7 +166,7 @@ state_part("total")(lambda session: session.stepper.total)
 state_part("finished")(lambda session: session.trace.finished)
 state_part("current")(lambda session: session.current)
 state_part("row")(lambda session: session.row)
-state_part("rowName")(lambda session: "".join(map(str, (session.inputs.ids or ())[session.row : session.row + 1])))
+state_part("rowName")(_row_name)
 state_part("precision")(lambda session: session.mode)
 state_part("tab")(lambda session: session.tab)
 state_part("running")(lambda session: session.job is not None)

@@ -59,11 +59,12 @@ def _effects(session: Session) -> dict[str, Any] | None:
         return None
     before = {column.label: column.values for column in score_columns(baseline, session.pins, MOST_COLUMNS_A_VALUE)}
     changes, moved = [], []
+    row = session.candidate
     for column in score_columns(session.trace, session.pins, MOST_COLUMNS_A_VALUE):
         now, was = column.values, before.get(column.label)
         if now is None:
             continue
-        texts = [value_text(None if cells is None else cells[session.candidate]) for cells in (was, now)]
+        texts = [value_text(None if cells is None else cells[row]) for cells in (was, now)]
         if texts[0] != texts[1]:
             changes.append({"title": column.label, "name": column.name, "was": texts[0], "now": texts[1]})
         if column.role == "rank" and was is not None:
